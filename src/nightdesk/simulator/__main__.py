@@ -13,7 +13,7 @@ from cyclopts.types import NonNegativeFloat, NonNegativeInt, Port, PositiveFloat
 
 from nightdesk.errors import InputError
 from nightdesk.simulator.engine import USUAL_THINKING
-from nightdesk.simulator.relay import POLL_SECONDS, Relay, Replay, next_request
+from nightdesk.simulator.relay import POLL_SECONDS, Relay, Replay, StandIn, next_request
 from nightdesk.simulator.server import Simulator
 from nightdesk.simulator.sized_author import SizedAuthor
 
@@ -45,12 +45,25 @@ def replay(folder: Path, *, port: ListenOn = 0, thinking_tokens: Thinking = USUA
 
 
 @app.command(name="next")
-def wait_for_request(folder: Path, *, timeout: NonNegativeFloat = math.inf) -> None:
-    """Wait until a relayed request needs an answer, and print its path. Exit with 1 after `timeout` seconds."""
+def wait_for_request(
+    folder: Path,
+    *,
+    timeout: NonNegativeFloat = math.inf,
+    name: str = "",
+    role: tuple[str, ...] = (),
+    most: NonNegativeInt | None = None,
+) -> None:
+    """Wait until a relayed request needs an answer, and print its path. Exit with 1 after `timeout` seconds.
+
+    Args:
+        name: This stand-in's, if several share the relay. A conversation stays with the one that began it.
+        role: Take only requests for planner, builder, evaluator, judge or plain. It may be given more than once.
+        most: Take no more than this many conversations under the name.
+    """
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder; start the relay first")
     give_up = time.monotonic() + timeout
-    while not (request := next_request(folder.resolve())):
+    while not (request := next_request(folder.resolve(), StandIn(name, role, most))):
         if time.monotonic() >= give_up:
             sys.exit(f"No request came in {timeout:g} seconds.")
         time.sleep(POLL_SECONDS)

@@ -88,6 +88,8 @@ class Seen:
         fields = (self.schema or {}).get("properties", {})
         if "outline" in fields or "scenarios" in fields:
             return "planner"
+        if "preferred" in fields:
+            return "judge"
         return "evaluator" if "verdicts" in fields else "builder" if "write_file" in self.tools else "plain"
 
     def signature(self, thinking_tokens: int) -> str:

@@ -3,8 +3,11 @@
 import asyncio
 import logging
 from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from nightdesk.errors import InputError, explain
@@ -13,6 +16,7 @@ from nightdesk.simulator.request_file import REQUEST, WrittenAnswer, read_answer
 from nightdesk.text import digest
 
 WAITING, ERROR, RECORD = "waiting", "error.txt", "record.json"
+OPENED_IN, TAKEN_BY = "opened-in", "taken-by"  # the folder of a conversation's first request, and its stand-in
 POLL_SECONDS = 0.1
 log = logging.getLogger(__name__)
 
@@ -49,6 +53,7 @@ class Relay:
         self._count = max(map(_number, earlier), default=0)
         # A client that gives up and asks again must not waste the answer that is being written.
         self._unanswered: dict[str, Path] = {}
+        self._openings: dict[str, str] = {}
 
     async def __call__(self, seen: Seen) -> Answer:
         key = fingerprint(seen)
@@ -71,6 +76,10 @@ class Relay:
         request = self.folder / f"{self._count:04}-{seen.role}"
         request.mkdir()
         write_request(seen, request)
+        conversation = digest(seen.system, seen.tools, seen.prompt)
+        if seen.turn == 1 or conversation not in self._openings:
+            self._openings[conversation] = request.name
+        (request / OPENED_IN).write_text(self._openings[conversation], "utf-8")
         return request
 
     def _look(self, request: Path) -> WrittenAnswer | None:
@@ -83,16 +92,40 @@ class Relay:
             return None
 
 
-def next_request(folder: Path) -> Path | None:
-    """The oldest request that is waiting and has no usable answer."""
-    for request in request_folders(folder):
-        try:
-            if (request / WAITING).exists() and read_answer(request) is None:
+@dataclass(frozen=True)
+class StandIn:
+    """One of several that share a relay. A conversation stays with the one that took its first request."""
+
+    name: str = ""
+    roles: Collection[str] = ()  # With none, it takes any.
+    most: int | None = None  # how many conversations it takes in all
+
+
+def next_request(folder: Path, stand_in: StandIn | None = None) -> Path | None:
+    """The oldest request that is waiting and has no usable answer. A stand-in's own conversations come first."""
+    stand_in = stand_in or StandIn()
+    with FileLock(folder / "taking.lock"):
+        requests = request_folders(folder)
+        takers = {it.name: (it / TAKEN_BY).read_text("utf-8") for it in requests if (it / TAKEN_BY).exists()}
+        of_its_roles = (it for it in requests if not stand_in.roles or it.name.partition("-")[2] in stand_in.roles)
+        openings = {it: (it / OPENED_IN).read_text("utf-8") for it in of_its_roles if _needs_an_answer(it)}
+        for request, opening in openings.items():
+            if takers.get(opening) == stand_in.name:
                 return request / REQUEST
-        except InputError as error:
-            log.warning("%s: %s", request, error)
-            return request / REQUEST
+        has_room = stand_in.most is None or list(takers.values()).count(stand_in.name) < stand_in.most
+        for request, opening in openings.items():
+            if has_room and opening not in takers:
+                (folder / opening / TAKEN_BY).write_text(stand_in.name, "utf-8")
+                return request / REQUEST
     return None
+
+
+def _needs_an_answer(request: Path) -> bool:
+    try:
+        return (request / WAITING).exists() and read_answer(request) is None
+    except InputError as error:
+        log.warning("%s: %s", request, error)
+        return True
 
 
 class Replay:

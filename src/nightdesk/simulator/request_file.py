@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
 from nightdesk.errors import InputError, explain
 from nightdesk.simulator.exchange import Answer, Json, Seen, open_picture
 
-REQUEST, ANSWER = "request.md", "answer.json"
+REQUEST, NEWS, ANSWER = "request.md", "news.md", "answer.json"
 HEADINGS = {"call": "You called a tool", "result": "The tool's result", "error": "The tool's error"}
 HOW_TO_ANSWER = """\
 Reply as the model would, by writing `answer.json` in this folder. It has any of these:
@@ -25,7 +25,7 @@ escaping. Write such files first, and `answer.json` last. For example:
     {"calls": [{"name": "write_file", "arguments": {"path": "article.md", "content": {"$file": "draft.md"}}}]}
 
 If the answer can't be read, `error.txt` appears and says why, and you can write it again. A tool's result comes in a
-new request, which repeats the conversation."""
+new request, which repeats the conversation. `news.md` beside it has only what came after your last reply."""
 
 
 class WrittenCall(BaseModel):
@@ -58,7 +58,7 @@ def write_request(seen: Seen, folder: Path) -> None:
     if seen.schema:
         parts += ["## Output schema", _fenced_json(seen.schema)]
     parts.append("## Conversation")
-    pictures = 0
+    pictures, seen_before = 0, 0
     for said in seen.transcript:
         parts.append("### " + HEADINGS.get(said.kind, "You" if said.speaker == "model" else "User"))
         if said.kind == "picture":
@@ -67,6 +67,10 @@ def write_request(seen: Seen, folder: Path) -> None:
             parts.append(f"![Picture {pictures}](picture-{pictures}.png)")
         else:
             parts.append(_fenced(said.text))
+        if said.speaker == "model":
+            seen_before = len(parts)
+    if seen_before:
+        (folder / NEWS).write_text("\n\n".join(parts[seen_before:]) + "\n", encoding="utf-8")
     parts += ["## How to answer", HOW_TO_ANSWER]
     (folder / REQUEST).write_text("\n\n".join(parts) + "\n", encoding="utf-8")
 
