@@ -28,7 +28,8 @@ from nightdesk.storage.workspace import FORMAT, Workspace
 
 DEPLOYMENT = "produce-share/pool"
 # These describe a machine. All other settings come from the run that shares, so that every worker has the same caps.
-PER_MACHINE = {"workspace", "state_url", "browser", "browser_sandbox", "briefs", "style_guide", "concurrency"}
+PER_MACHINE = {"workspace", "state_url", "browser", "browser_sandbox", "concurrency"}
+PER_MACHINE |= {"briefs", "style_guide", "pipelines"}
 
 
 class SharedOrder(BaseModel):

@@ -67,6 +67,7 @@ OWNERS = {
     "internal_error": Owner.BRIEF,
     "daily_budget": Owner.NEXT_RUN,
     "monthly_budget": Owner.NEXT_RUN,
+    "comparison_budget": Owner.NEXT_RUN,
     "doubtful_charges": Owner.NEXT_RUN,
     "source_down": Owner.NEXT_RUN,
     "bad_key": Owner.RUN,

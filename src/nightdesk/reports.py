@@ -27,8 +27,8 @@ SQL_TYPES = {
 TOKENS = ["input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens", "thinking_tokens"]
 # A brief that was skipped or left as a draft, and made later, has two outcomes, of which the later stands.
 PROVISIONAL = "(status = 'skipped' OR coalesce(draft_kind, 'final') != 'final')"
-PIECES = f"""(SELECT * FROM {{outcomes}} WHERE NOT {PROVISIONAL} UNION ALL
-    SELECT * FROM {{outcomes}} earlier WHERE {PROVISIONAL} AND NOT EXISTS (
+PIECES = f"""(SELECT * FROM {{outcomes}} WHERE comparison IS NULL AND NOT {PROVISIONAL} UNION ALL
+    SELECT * FROM {{outcomes}} earlier WHERE comparison IS NULL AND {PROVISIONAL} AND NOT EXISTS (
         SELECT 1 FROM {{outcomes}} later
         WHERE (later.brief_id, later.edition) = (earlier.brief_id, earlier.edition) AND later.ts > earlier.ts))"""
 
@@ -78,9 +78,10 @@ class Ledger:
         return frame
 
     def spend(self) -> pd.DataFrame:
-        """Calls, money and tokens by day, model, role, pipeline and level, with estimated charges apart."""
+        """Calls, money and tokens by day, model, role, pipeline and level. Estimates and comparisons are apart."""
         return self.sql(f"""
-            SELECT day, model, role, pipeline, level, estimated, count(*) AS calls, sum(cost_usd) AS cost_usd,
+            SELECT day, model, role, pipeline, level, estimated, comparison,
+                count(*) AS calls, sum(cost_usd) AS cost_usd,
                 coalesce(sum(cost_usd) FILTER (error IS NOT NULL), 0) AS failed_usd,
                 sum(cache_saving_usd) AS cache_saving_usd, {", ".join(f"sum({it})::BIGINT AS {it}" for it in TOKENS)}
             FROM {{calls}} GROUP BY ALL ORDER BY day""")
@@ -124,7 +125,8 @@ class Ledger:
         """Briefs that needed more than their own budget allowed."""
         return self.sql(
             """SELECT ts, brief_id, topic, status, level, cost_usd, budget_usd, run_id FROM {outcomes}
-            WHERE cause = 'budget' OR list_contains(descents, 'budget') ORDER BY ts DESC LIMIT $limit""",
+            WHERE comparison IS NULL AND (cause = 'budget' OR list_contains(descents, 'budget'))
+            ORDER BY ts DESC LIMIT $limit""",
             limit=limit,
         )
 
@@ -135,7 +137,7 @@ class Ledger:
         """
         return self.sql(
             """SELECT ts, brief_id, topic, status, reason, run_id FROM {outcomes} own
-            WHERE status != 'passed' AND status = coalesce($status, status)
+            WHERE status != 'passed' AND status = coalesce($status, status) AND comparison IS NULL
                 AND (status != 'draft' OR path IS NOT NULL OR len(descents) > 0) AND NOT EXISTS (
                 SELECT 1 FROM {outcomes} later WHERE later.brief_id = own.brief_id AND later.ts > own.ts)
             ORDER BY status = 'draft', status, ts DESC LIMIT $limit""",

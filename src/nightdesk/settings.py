@@ -31,7 +31,7 @@ Dollars = Annotated[Decimal, Field(gt=0, le=1_000_000)]
 Rate = Annotated[Decimal, Field(ge=0)]
 Seconds = Annotated[PositiveFloat, Field(le=86_400)]
 USUAL_MAX_TURNS = 15
-SETTINGS_FILE, ENV_FILE = Path("nightdesk.toml"), Path(".env")
+SETTINGS_FILE, ENV_FILE, PIPELINES_FOLDER = Path("nightdesk.toml"), Path(".env"), Path("pipelines")
 
 
 class Rates(BaseModel):
@@ -78,6 +78,7 @@ class Settings(BaseSettings):
     briefs: Path | None = None
     topic_column: str | None = None
     style_guide: Path | None = None
+    pipelines: Path = PIPELINES_FOLDER
     workspace: str = "workspace"
     state_url: str | None = Field(default=None, repr=False)
     timezone: ZoneInfo = Field(default_factory=lambda: ZoneInfo(get_localzone_name() or "UTC"))
@@ -127,13 +128,16 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        layers = _without_overruled_models([init_settings(), env_settings(), _from_file()])
+        from_project = read_settings_file(SETTINGS_FILE) if SETTINGS_FILE.exists() else {}
+        layers = _without_overruled_models([init_settings(), env_settings(), from_project])
         return tuple(InitSettingsSource(settings_cls, layer) for layer in layers)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.auto_publish and not self.publish_to:
             raise ValueError("auto_publish needs publish_to")
+        if self.pipelines != PIPELINES_FOLDER and not self.pipelines.is_dir():
+            raise ValueError(f"pipelines: there is no folder {self.pipelines}")
         if self.shares_workspace and not self.shares_state:
             raise ValueError(
                 "a workspace in an object store needs a PostgreSQL state_url, "
@@ -166,18 +170,16 @@ def _without_overruled_models(layers: list[dict[str, Any]]) -> Iterator[dict[str
         yield kept
 
 
-def _from_file() -> dict[str, Any]:
-    if not SETTINGS_FILE.exists():
-        return {}
+def read_settings_file(path: Path) -> dict[str, Any]:
     try:
-        fields = tomllib.loads(read_text(SETTINGS_FILE))
+        fields = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{SETTINGS_FILE}: {error}") from None
+        raise InputError(f"{path}: {error}") from None
     for name in fields:
         if name.upper() in SECRET_NAMES:
-            raise InputError(f"{SETTINGS_FILE}: {name} belongs in {ENV_FILE}, which stays out of version control")
+            raise InputError(f"{path}: {name} belongs in {ENV_FILE}, which stays out of version control")
         if name not in Settings.model_fields and (meant := get_close_matches(name, Settings.model_fields, 1)):
-            raise InputError(f"{SETTINGS_FILE}: {name}: unknown key; did you mean {meant[0]}?")
+            raise InputError(f"{path}: {name}: unknown key; did you mean {meant[0]}?")
     return fields
 
 

@@ -14,6 +14,8 @@ from nightdesk.languages import evident_language, language_code, length_unit
 from nightdesk.text import digest, fold, slug
 
 MAX_LENGTH = 30_000
+# A trial is one brief under one recipe of a comparison. Its id is also the path of its folder in the workspace.
+TRIAL_ID = re.compile(r"comparisons/([0-9a-f]{10})/[\w-]+/[\w-]+")
 TOLERANCE = 0.2
 POST_SUFFIXES, PAGE_SUFFIXES = (".md", ".markdown", ".mdx"), (".html", ".htm")
 UNITS = {"words": r"words?|mots|wörter|語|単語", "characters": r"characters?|chars?|caractères|signes|文字|字"}
@@ -51,6 +53,11 @@ def folder_for(brief_id: str) -> str:
     """Ids that differ only in case or punctuation still get folders of their own."""
     name = slug(brief_id, 70)
     return name if name == brief_id else f"{name}-{digest(brief_id)[:6]}".lstrip("-")
+
+
+def comparison_of(brief_id: str) -> str | None:
+    """The id of the comparison that a trial belongs to. None for a real piece."""
+    return match[1] if (match := TRIAL_ID.fullmatch(brief_id)) else None
 
 
 @lru_cache(maxsize=1024)  # A long sheet asks for the same few lengths again and again.

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from nightdesk.briefs import documents, tables
-from nightdesk.briefs.brief import Brief
+from nightdesk.briefs.brief import Brief, comparison_of
 from nightdesk.briefs.dates import PLAIN_DATE_HEADINGS, is_date_heading, orders_that_fit, read_date
 from nightdesk.briefs.fields import Row, brief_fields, field_name, is_filled, is_undecided
 from nightdesk.briefs.headings import Header, Likeness
@@ -136,7 +136,10 @@ class _Reading:
     def _brief(self, fields: dict[str, Any]) -> Brief:
         if "kind" in fields and (kind := fold(str(fields["kind"]))) in USUAL_KINDS and kind not in self._kinds:
             fields = fields | {"kind": USUAL_KINDS[kind]}
-        return Brief.model_validate(fields)
+        brief = Brief.model_validate(fields)
+        if comparison_of(brief.id):
+            raise ValueError(f"id: {brief.id} names a trial of a comparison; choose another")
+        return brief
 
     def _waiting_brief(self, row: Row) -> Brief:
         if row.problem:

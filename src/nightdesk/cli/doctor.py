@@ -70,7 +70,7 @@ def _providers(settings: Settings) -> Iterator[Row]:
         return rows
 
     yield from asyncio.run(ask_every_provider())
-    article = Pipeline("article")
+    article = Pipeline("article", settings.pipelines)
     budget = min(settings.budget or article.definition.budget, settings.daily_budget)
     forecast = Forecaster(lineups[0], Paces(), StyleGuide(), settings.economy).of(Brief(topic="Any"), article)
     if budget < forecast.first_pass:
@@ -133,7 +133,7 @@ def _briefs(settings: Settings) -> Iterator[Row]:
         finally:
             await browser.close()
 
-    yield "ok", "Pipelines", ", ".join(Pipeline(kind).kind for kind in known_kinds())
+    yield "ok", "Pipelines", ", ".join(pipeline.kind for pipeline in _pipelines(settings))
     order = Order.read(settings, [settings.briefs]) if settings.briefs else Order(settings, [])
     if settings.briefs:
         yield "ok", "Briefs", f"{len(order.briefs):,} in {settings.briefs}, {len(order.due):,} due"
@@ -143,8 +143,12 @@ def _briefs(settings: Settings) -> Iterator[Row]:
         yield "failed" if any(it.is_page for it in order.pipelines.values()) else "warning", "Browser", str(error)
 
 
+def _pipelines(settings: Settings) -> list[Pipeline]:
+    return [Pipeline(kind, settings.pipelines) for kind in known_kinds(settings.pipelines)]
+
+
 def _guards(settings: Settings) -> Iterator[Row]:
-    budgets = [f"{usd(settings.budget or Pipeline(kind).definition.budget)} a brief ({kind})" for kind in known_kinds()]
+    budgets = [f"{usd(settings.budget or it.definition.budget)} a brief ({it.kind})" for it in _pipelines(settings)]
     month = [f"{usd(settings.monthly_budget)} a month"] if settings.monthly_budget else []
     yield "ok", "Budget", ", ".join([*budgets, f"{usd(settings.daily_budget)} a day", *month])
     turns = (

@@ -132,7 +132,7 @@ async def _rehearse(
     names = {brief.brief_id for brief in briefs}
     events = [event for event in logged_events(Path(settings.workspace)) if event["brief_id"] in names]
     seconds = max(event["latency_s"] for event in events if event["event"] == "outcome")
-    budget = Pipeline("article").budget_for(briefs[0], settings)
+    budget = Pipeline("article", settings.pipelines).budget_for(briefs[0], settings)
     within_budgets = simulator.meter.bill <= budget * len(briefs) and all(it.cost_usd <= budget for it in in_the_end)
     overtime = seconds > (settings.deadline or math.inf)
     observed = Observed(first_run, in_the_end, events, within_daily_cap and within_budgets, overtime)
@@ -164,7 +164,7 @@ def _on_a_new_day(settings: Settings, briefs: list[Brief]) -> Settings:
     with Store(settings, simulated=True) as store:
         day = store.budget.balances().day
         held_back = max(store.budget.balances(brief.brief_id, edition=1).brief.doubt for brief in briefs)
-    budget = Pipeline("article").budget_for(briefs[0], settings) + held_back
+    budget = Pipeline("article", settings.pipelines).budget_for(briefs[0], settings) + held_back
     return settings.model_copy(update={"daily_budget": settings.daily_budget + day.spent + day.doubt, "budget": budget})
 
 

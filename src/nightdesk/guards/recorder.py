@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from nightdesk.agent.messages import Prompt, Reply, Turn
+from nightdesk.briefs.brief import comparison_of
 from nightdesk.providers.endpoints import Endpoint
 from nightdesk.storage.journal import Memo
 from nightdesk.storage.piece import Piece
@@ -29,6 +30,7 @@ class Recorder:
             edition=self._edition,
             pipeline=self._pipeline,
             recipe=self._recipe,
+            comparison=comparison_of(self.brief_id),
             level=level,
             provider=endpoint.connection.name,
             model=endpoint.model,

@@ -1,11 +1,11 @@
 """An order: the briefs of one run, sorted into those that are due and those that are done."""
 
 import uuid
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 
-from nightdesk.briefs.brief import Brief
+from nightdesk.briefs.brief import Brief, comparison_of
 from nightdesk.briefs.style import StyleGuide
 from nightdesk.errors import InputError
 from nightdesk.pipelines.dossier import Dossier
@@ -41,6 +41,7 @@ class Order:
         order_id: str | None = None,
         clashes: Mapping[str, str] | None = None,
         materials: Mapping[str, Materials] | None = None,
+        pipeline_for: Callable[[str], Pipeline] | None = None,
     ) -> None:
         """Two orders with one id are the same order: what the first has made counts towards the second's limit."""
         self.id = order_id or uuid.uuid4().hex
@@ -57,6 +58,7 @@ class Order:
         self.waiting: list[str] = []  # translations that are left out until their originals are ready
         self.pipelines: dict[str, Pipeline] = {}  # of the briefs that are due
         self.stockroom = Stockroom(settings, self.pipelines, materials or {})
+        self._pipeline_for = pipeline_for or partial(Pipeline, project=settings.pipelines)
         self._workspace = Workspace(settings.workspace)
         self._workspace.marker()
         self._folders = set(self._workspace.names("pieces"))
@@ -75,7 +77,8 @@ class Order:
 
     def _sort(self, brief: Brief) -> None:
         piece = Piece(self._workspace, brief.brief_id)
-        record = piece.record() if piece.folder.removeprefix("pieces/") in self._folders else None
+        may_exist = piece.folder.removeprefix("pieces/") in self._folders or comparison_of(brief.brief_id)
+        record = piece.record() if may_exist else None
         due = work_due(piece, record, brief, self.settings, self.id) if record else None
         if record and brief.origin and brief.origin != record.brief.origin and (brief.marked_done or not due):
             self.moved.append(brief)
@@ -101,7 +104,7 @@ class Order:
             if len(self.due) >= self._room:
                 break
             if brief.kind not in self.pipelines:
-                self.pipelines[brief.kind] = Pipeline(brief.kind)
+                self.pipelines[brief.kind] = self._pipeline_for(brief.kind)
             if self.pipelines[brief.kind].customised:
                 rehearse_prompts(self.pipelines[brief.kind], Dossier(brief, self.style))
             try:

@@ -2,7 +2,6 @@
 
 import glob
 import inspect
-import secrets
 import sys
 import tomllib
 from collections.abc import Callable
@@ -11,10 +10,8 @@ from copy import copy
 from decimal import Decimal
 from pathlib import Path
 from pkgutil import resolve_name
-from traceback import extract_tb
 from typing import Any, Literal
 
-import jinja2
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from nightdesk.agent.messages import Prompt
@@ -23,13 +20,12 @@ from nightdesk.briefs.brief import Brief
 from nightdesk.checks.linter import Linter
 from nightdesk.errors import InputError, explain
 from nightdesk.guards.levels import LADDER, Level
-from nightdesk.settings import Settings
+from nightdesk.pipelines.templates import Templates
+from nightdesk.settings import PIPELINES_FOLDER, Settings
 from nightdesk.storage.materials import Original
 from nightdesk.text import read_text
 
 BUILT_IN = Path(__file__).parent
-PROJECT = Path("pipelines")
-CUT = secrets.token_hex()  # divides a prompt into its parts; no brief or source can contain it
 BROWSER_TOOLS = ("use_page", "verify_html")
 READING_TOOLS = ("read_file", *BROWSER_TOOLS, "fetch_url", "web_search")
 WRITING_TOOLS = ("write_file", "edit_file")
@@ -52,13 +48,14 @@ class Definition(BaseModel):
 
 
 class Pipeline:
-    def __init__(self, kind: str) -> None:
+    def __init__(self, kind: str, project: Path = PIPELINES_FOLDER) -> None:
         self.kind = kind
-        self.folders, fields = _gather(kind, ())
+        folders, fields = _gather(kind, project, ())
+        self.customised = any(folder.parent != BUILT_IN for folder in folders)
         try:
             self.definition = Definition.model_validate(fields)
         except ValidationError as error:
-            raise InputError(f"{PROJECT / kind / 'pipeline.toml'}: {explain(error)}") from None
+            raise InputError(f"{project / kind / 'pipeline.toml'}: {explain(error)}") from None
         self.entry, self.writable = self.definition.entry, self.definition.writable
         self.is_page = self.entry.endswith(".html")
         self.editable = [self.entry, *self.writable]  # patterns for the files that models read as text
@@ -70,17 +67,12 @@ class Pipeline:
                     raise InputError(f"pipeline {kind}: only the builder may have {name}")
                 if name not in READING_TOOLS + WRITING_TOOLS:
                     self.own_tools[name] = Tool.of(_function(name))
-        self._templates = jinja2.Environment(
-            loader=jinja2.FunctionLoader(self._template),
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            keep_trailing_newline=True,
-        )
+        self._templates = Templates(f"pipeline {kind}", folders)
 
-    @property
-    def customised(self) -> bool:
-        return any(folder.is_relative_to(PROJECT) for folder in self.folders)
+    def with_ladder(self, levels: list[Level]) -> "Pipeline":
+        adapted = copy(self)
+        adapted.definition = self.definition.model_copy(update={"ladder": levels})
+        return adapted
 
     def for_original(self, original: Original | None) -> "Pipeline":
         """This pipeline, with the files of a user's own page or site for its own."""
@@ -95,39 +87,26 @@ class Pipeline:
         return brief.budget or settings.budget or self.definition.budget
 
     def prompt(self, name: str, **variables: Any) -> Prompt:
-        """A template's parts, divided at `{{ CUT }}`: system, then context, then task."""
-        try:
-            text = self._templates.get_template(name).render(CUT=CUT, noun=self.definition.noun, **variables)
-        except jinja2.TemplateError as error:
-            files = [frame.filename for frame in extract_tb(error.__traceback__) if frame.filename.endswith(".md")]
-            problem = str(error).replace("'dict object' has no attribute", "the brief has nothing in column")
-            raise InputError(f"pipeline {self.kind}, {[name, *files][-1]}: {problem}") from None
-        parts = [part.strip() for part in text.split(CUT)]
-        return Prompt("", parts[0]) if len(parts) == 1 else Prompt(parts[0], parts[1], "\n\n".join(parts[2:]))
+        return self._templates.prompt(name, noun=self.definition.noun, **variables)
 
     def sources(self) -> dict[str, str]:
         """The text of every prompt file and of the project's own checks, by name."""
-        names = {file.name for folder in self.folders for file in folder.glob("*.md")}
-        sources = {name: template[0] for name in sorted(names) if (template := self._template(name))}
+        sources = self._templates.texts()
         for check in self.checks:
             with suppress(OSError, TypeError):  # A compiled function has no source.
                 sources[check.__name__] = inspect.getsource(check)
         return sources
 
-    def _template(self, name: str) -> tuple[str, str, None] | None:
-        files = (folder / name for folder in self.folders)
-        return next(((read_text(file), str(file), None) for file in files if file.is_file()), None)
+
+def known_kinds(project: Path) -> list[str]:
+    return sorted({path.parent.name for root in (BUILT_IN, project) for path in root.glob("*/pipeline.toml")})
 
 
-def known_kinds() -> list[str]:
-    return sorted({path.parent.name for root in (BUILT_IN, PROJECT) for path in root.glob("*/pipeline.toml")})
-
-
-def _gather(kind: str, seen: tuple[str, ...]) -> tuple[list[Path], dict[str, Any]]:
+def _gather(kind: str, project: Path, seen: tuple[str, ...]) -> tuple[list[Path], dict[str, Any]]:
     """The folders to look in, nearest first, and their merged settings."""
-    if kind in seen or kind not in known_kinds():
+    if kind in seen or kind not in known_kinds(project):
         raise InputError(f"pipeline {kind} {'extends itself' if kind in seen else 'does not exist'}")
-    folders = [root / kind for root in (PROJECT, BUILT_IN) if (root / kind).is_dir()]
+    folders = [root / kind for root in (project, BUILT_IN) if (root / kind).is_dir()]
     fields: dict[str, Any] = {}
     for file in (folder / "pipeline.toml" for folder in reversed(folders)):
         try:
@@ -135,9 +114,9 @@ def _gather(kind: str, seen: tuple[str, ...]) -> tuple[list[Path], dict[str, Any
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{file}: {error}") from None
     if parent := fields.pop("extends", None):
-        inherited_folders, inherited = _gather(parent, (*seen, kind))
+        inherited_folders, inherited = _gather(parent, project, (*seen, kind))
         return folders + inherited_folders, _merged(inherited, fields)
-    return folders + [root / "shared" for root in (PROJECT, BUILT_IN) if (root / "shared").is_dir()], fields
+    return folders + [root / "shared" for root in (project, BUILT_IN) if (root / "shared").is_dir()], fields
 
 
 def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

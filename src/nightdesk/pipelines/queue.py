@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from nightdesk.briefs.brief import comparison_of
 from nightdesk.errors import InputError
 from nightdesk.pipelines.editions import is_in_use
 from nightdesk.storage.piece import DELIVERED, Piece, Record
@@ -25,6 +26,8 @@ def read_queue(store: Store) -> Queue:
     """Each brief that has been begun and is not finished."""
     queue, today = Queue(), datetime.now(store.settings.timezone).date()
     for brief_id, run_id in store.leases.unfinished().items():
+        if comparison_of(brief_id):  # Only its own `compare` command goes on with a trial.
+            continue
         piece = Piece(store.workspace, brief_id)
         try:
             record = piece.record()

@@ -3,6 +3,7 @@
 import re
 from difflib import get_close_matches
 
+from nightdesk.briefs.brief import comparison_of
 from nightdesk.errors import InputError
 from nightdesk.materials.differences import difference_of_files
 from nightdesk.pipelines.decisions import latest_edition
@@ -20,6 +21,8 @@ MAX_NOTE_CHARS = 5000
 
 def find_piece(settings: Settings, name: str) -> Piece:
     """By its id, or by whole words of its id or topic that fit no other. `post-1` is never taken for `post-12`."""
+    if comparison_of(name):
+        raise InputError(f"{name} is a comparison's trial, and no piece")
     workspace = Workspace(settings.workspace)
     if record := (piece := Piece(workspace, name)).record():
         if other := PresentBriefs(settings).other_with_its_id(record.brief):

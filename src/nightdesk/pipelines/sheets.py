@@ -24,7 +24,7 @@ def listed_briefs(
     settings: Settings, paths: Sequence[Path], topic: str | None = None, kind: str | None = None
 ) -> Identified:
     def read(files: Sequence[Path], topic: str | None = None) -> list[Brief]:
-        return read_briefs(files, topic, known_kinds(), kind, topic_column=settings.topic_column)
+        return read_briefs(files, topic, known_kinds(settings.pipelines), kind, topic_column=settings.topic_column)
 
     today = datetime.now(settings.timezone).date()
     rows = [brief.on(today) for brief in read(paths, topic)]

@@ -11,6 +11,7 @@ from functools import partial
 
 from sqlalchemy import Connection, bindparam, case, func, select
 
+from nightdesk.briefs.brief import comparison_of
 from nightdesk.money import Balance, Quote, may_start, output_allowed
 from nightdesk.settings import Settings
 from nightdesk.storage.database import Database, holds, queue, spend
@@ -25,6 +26,7 @@ SCOPES = holds.c.brief_scope, holds.c.day_scope, holds.c.month_scope
 # Built once: composing a statement costs more than running it.
 SPENT = select(spend).where(spend.c.scope.in_(bindparam("names", expanding=True)))
 HELD = select(*(func.sum(holds.c.amount).filter(column == bindparam(column.name)) for column in SCOPES))
+HELD_BY_TRIALS = select(func.sum(holds.c.amount)).where(holds.c.brief_id.startswith(bindparam("folder")))
 PROMISED = select(func.sum(queue.c.kept)).where(queue.c.run_id.is_not(None), queue.c.brief_id != bindparam("brief"))
 CHARGE = spend.update().where(spend.c.scope == bindparam("name")).values(spent=spend.c.spent + bindparam("amount"))
 OWN_HOLD = holds.c.id == bindparam("hold"), holds.c.run_id == bindparam("run")
@@ -49,10 +51,12 @@ class Balances:
     brief: Balance
     day: Balance
     month: Balance | None
+    comparison: Balance | None = None
 
     @property
     def shared(self) -> dict[str, Balance]:
-        return {"daily_budget": self.day} | ({"monthly_budget": self.month} if self.month else {})
+        caps = {"daily_budget": self.day, "monthly_budget": self.month, "comparison_budget": self.comparison}
+        return {cause: balance for cause, balance in caps.items() if balance}
 
 
 @dataclass(frozen=True)
@@ -80,11 +84,12 @@ class Budget:
         self._database, self._journal, self._leases = database, journal, leases
         self._settings, self._run_id = settings, run_id
         self._in_flight: dict[str, Callable[[], Unsettled]] = {}
+        self.comparison_caps: dict[str, Decimal] = {}  # by the ids of the comparisons that this run works on
 
     def try_start(self, brief_id: str, edition: int, cap: Decimal, needed: Decimal, ample: Decimal) -> bool:
         """Set some of the day's money aside for a brief, so that those which start can also finish."""
         with self._database.transaction() as connection:
-            balances = self._balances(connection, self._scopes(brief_id, edition, datetime.now(UTC)), cap)
+            balances = self._balances(connection, brief_id, edition, datetime.now(UTC), cap)
             needed, ample = min(needed, balances.brief.left), min(ample, balances.brief.left)
             promised = _dollars(connection.execute(PROMISED, {"brief": brief_id}).scalar())
             if starts := may_start(needed, ample, promised, balances.shared):
@@ -99,7 +104,7 @@ class Budget:
         scopes = self._scopes(row.brief_id, row.edition, now)
         with self._database.transaction() as connection:
             self._leases.confirm(connection, row.brief_id)
-            balances = self._balances(connection, scopes, cap)
+            balances = self._balances(connection, row.brief_id, row.edition, now, cap)
             tokens = output_allowed(quote, balances.brief, balances.shared)
             if tokens is None:
                 return None
@@ -154,19 +159,14 @@ class Budget:
 
     def balances(self, brief_id: str = "", edition: int = 0, cap: Decimal = Decimal(0)) -> Balances:
         with self._database.reading() as connection:
-            return self._balances(connection, self._scopes(brief_id, edition, datetime.now(UTC)), cap)
+            return self._balances(connection, brief_id, edition, datetime.now(UTC), cap)
 
     def restore(self, connection: Connection, calls: Iterable[Event]) -> None:
         """Fill a new state database from the ledger, so that losing the old one does not reset any cap."""
         totals: Counter[str] = Counter()
         for call in calls:
-            totals.update(
-                _charges(
-                    self._scopes(call["brief_id"], call["edition"], call["ts"]),
-                    call["cost_usd"],
-                    call.get("at_most_usd"),
-                )
-            )
+            scopes = self._scopes(call["brief_id"], call["edition"], call["ts"]) | _comparison_scope(call["brief_id"])
+            totals.update(_charges(scopes, call["cost_usd"], call.get("at_most_usd")))
         if totals:
             connection.execute(spend.insert(), [{"scope": scope, "spent": spent} for scope, spent in totals.items()])
 
@@ -174,16 +174,21 @@ class Budget:
         released = connection.execute(RELEASE, {"hold": row.id, "run": holder}).mappings().first()
         if not released:  # This run was taken for dead, and the call has been charged already.
             return
-        for name, amount in _charges(dict(released), row.cost_usd, row.at_most_usd).items():
+        scopes = dict(released) | _comparison_scope(row.brief_id)
+        for name, amount in _charges(scopes, row.cost_usd, row.at_most_usd).items():
             if not connection.execute(CHARGE, {"name": name, "amount": amount}).rowcount:
                 connection.execute(spend.insert(), {"scope": name, "spent": amount})
         connection.execute(USE_PROMISE, {"brief": row.brief_id, "amount": _nanos(row.cost_usd)})
         self._journal.add(connection, row.as_event(), memo)
 
-    def _balances(self, connection: Connection, scopes: dict[str, str], cap: Decimal) -> Balances:
+    def _balances(self, connection: Connection, brief_id: str, edition: int, at: datetime, cap: Decimal) -> Balances:
+        scopes = self._scopes(brief_id, edition, at)
+        held = dict(zip(scopes, connection.execute(HELD, scopes).one(), strict=True))
+        if comparison := comparison_of(brief_id):
+            scopes |= _comparison_scope(brief_id)
+            held["comparison"] = connection.execute(HELD_BY_TRIALS, {"folder": scopes["comparison"]}).scalar()
         doubts = _doubt_scopes(scopes)
         amounts: dict[str, int] = dict(connection.execute(SPENT, {"names": [*scopes.values(), *doubts.values()]}).all())
-        held = dict(zip(scopes, connection.execute(HELD, scopes).one(), strict=True))
 
         def balance(kind: str, limit: Decimal) -> Balance:
             spent, doubt = amounts.get(scopes[kind]), amounts.get(doubts[kind])
@@ -194,11 +199,18 @@ class Budget:
             brief=balance("brief_scope", cap),
             day=balance("day_scope", self._settings.daily_budget),
             month=balance("month_scope", monthly) if monthly else None,
+            comparison=balance("comparison", self.comparison_caps.get(comparison, Decimal(0))) if comparison else None,
         )
 
     def _scopes(self, brief_id: str, edition: int, at: datetime) -> dict[str, str]:
         day = at.astimezone(self._settings.timezone).date().isoformat()
         return {"brief_scope": f"brief {edition} {brief_id}", "day_scope": day, "month_scope": day[:7]}
+
+
+def _comparison_scope(brief_id: str) -> dict[str, str]:
+    """It is named as the ids of the comparison's trials begin, so their holds need no column for it."""
+    comparison = comparison_of(brief_id)
+    return {"comparison": f"comparisons/{comparison}/"} if comparison else {}
 
 
 def _doubt_scopes(scopes: dict[str, str]) -> dict[str, str]:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from pydantic import BaseModel, Field, RootModel, ValidationError, computed_field, model_validator
 
 from nightdesk.agent.messages import Image
-from nightdesk.briefs.brief import Brief, folder_for
+from nightdesk.briefs.brief import Brief, comparison_of, folder_for
 from nightdesk.checks.findings import Claim, Finding
 from nightdesk.errors import Descent, InputError, explain
 from nightdesk.research.source import Source
@@ -181,7 +181,7 @@ class Piece:
         self.workspace = workspace
         self.brief_id = brief_id
         self._decoded: dict[bytes, str] = {}
-        self.folder = f"pieces/{folder or folder_for(brief_id)}"
+        self.folder = brief_id if comparison_of(brief_id) else f"pieces/{folder or folder_for(brief_id)}"
 
     def read(self, name: str) -> bytes | None:
         return self.workspace.read(f"{self.folder}/{name}")

@@ -17,6 +17,7 @@ class Tags(TypedDict):
     edition: int
     pipeline: str
     recipe: str
+    comparison: str | None
     level: str
     provider: str
     model: str
@@ -39,6 +40,7 @@ class Row:
     edition: int
     pipeline: str | None = None
     recipe: str | None = None
+    comparison: str | None = None
     level: str | None = None
     provider: str | None = None
     model: str | None = None
