@@ -19,7 +19,7 @@ LAYERS = [
     {"storage"},
     {"guards", "reports", "materials"},
     {"pipelines", "desk"},
-    {"publishing", "simulator"},
+    {"publishing", "simulator", "comparing", "learning"},
     {"tasks"},
     {"flows"},
     {"dashboard", "cli"},

@@ -202,6 +202,36 @@ def check(
     return check_file(load_settings(), file, spec, language, length, hosts or [], json)
 
 
+@app.command(sort_key=7)
+def compare(
+    *recipes: str,
+    budget: float,
+    briefs: Path | None = None,
+    last: int | None = None,
+    repeats: int = 1,
+    judge: str | None = None,
+    workspace: str | None = None,
+    provider: ProviderName | None = None,
+    json: bool = False,
+) -> int:
+    """Make the same briefs by several recipes, and have one judge compare them blind. No real piece is touched.
+
+    Args:
+        recipes: Settings files, or default, thrifty or one-reply. The others are measured against the first.
+        budget: The most that the whole comparison may cost, in US dollars.
+        briefs: A file or folder of briefs.
+        last: Instead, the briefs of so many of the workspace's latest pieces.
+        repeats: How many times each recipe makes each brief. Default: 1.
+        judge: The judge's model. Default: the provider's usual one.
+        json: Print one JSON object a recipe.
+    """
+    from nightdesk.cli.compare import compare_and_show
+    from nightdesk.comparing.contest import Contest
+
+    given = {"workspace": workspace, "provider": provider}
+    return compare_and_show(Contest.read(recipes, budget, briefs, last, repeats, judge, given), json)
+
+
 @app.command(sort_key=8)
 def dashboard(*, workspace: str | None = None, port: int = 8501, demo: bool = False) -> int:
     """Open the dashboard on a workspace.
