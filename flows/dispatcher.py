@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from prefect.logging import get_run_logger
 
@@ -11,13 +11,27 @@ from nightdesk.checks.linter import require
 from nightdesk.desk import Desk
 from nightdesk.errors import Failure, InputError
 from nightdesk.flows.making import Maker
+from nightdesk.flows.together import together
 from nightdesk.pipelines.order import Order
 from nightdesk.pipelines.outcome import Outcome
+from nightdesk.pipelines.pipeline import Pipeline
 from nightdesk.pipelines.sheets import note_moves
 from nightdesk.publishing.automatic import publish_waiting
 from nightdesk.publishing.publish import target_of
 
 LOOK_AGAIN_SECONDS = 0.5
+
+
+async def require_tools(desk: Desk, pipelines: Sequence[Pipeline]) -> None:
+    """Raises `InputError` if the browser or a linter that they need is missing."""
+    if any(pipeline.is_page for pipeline in pipelines):
+        await desk.browser.start()
+    for pipeline in pipelines:
+        for linter in pipeline.definition.linters:
+            try:
+                await asyncio.to_thread(require, linter, pipeline.entry)
+            except Failure as failure:
+                raise InputError(f"pipeline {pipeline.kind}: {failure.detail}") from None
 
 
 class Dispatcher:
@@ -33,25 +47,13 @@ class Dispatcher:
         """The last of what must be found out before any money is spent."""
         if self._desk.settings.auto_publish:
             target_of(self._desk.settings, self._desk.keys)
-        if any(pipeline.is_page for pipeline in self._order.pipelines.values()):
-            await self._desk.browser.start()
-        for kind, pipeline in self._order.pipelines.items():
-            for linter in pipeline.definition.linters:
-                try:
-                    await asyncio.to_thread(require, linter, pipeline.entry)
-                except Failure as failure:
-                    raise InputError(f"pipeline {kind}: {failure.detail}") from None
+        await require_tools(self._desk, list(self._order.pipelines.values()))
 
     async def run(self) -> None:
         await asyncio.to_thread(note_moves, self._desk.store, self._order.moved)
         for problem in await asyncio.to_thread(publish_waiting, self._desk.store, self._desk.keys):
             get_run_logger().warning(problem)
-        try:
-            async with asyncio.TaskGroup() as workers:
-                for _ in range(min(self._desk.concurrency, len(self._waiting))):
-                    workers.create_task(self._work())
-        except ExceptionGroup as group:
-            raise group.exceptions[0] from None
+        await together(self._work() for _ in range(min(self._desk.concurrency, len(self._waiting))))
 
     async def _work(self) -> None:
         store = self._desk.store

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from datetime import datetime
 from decimal import Decimal
 from operator import itemgetter
 
@@ -16,32 +15,28 @@ from prefect.states import Completed, Failed
 from nightdesk.briefs.brief import Brief
 from nightdesk.desk import Desk
 from nightdesk.errors import Failure, InputError, StorageError
+from nightdesk.flows.bench import bench_for
 from nightdesk.flows.piece import write
 from nightdesk.guards.ladder import Ladder, Load
 from nightdesk.guards.purse import Purse
 from nightdesk.guards.recorder import Recorder
 from nightdesk.pipelines.delivery import Ending, deliver
-from nightdesk.pipelines.dossier import Dossier, earlier_in_series
+from nightdesk.pipelines.dossier import Dossier
 from nightdesk.pipelines.editions import open_edition
-from nightdesk.pipelines.environment import Equipment
 from nightdesk.pipelines.forecast import Forecaster
-from nightdesk.pipelines.library import Library
 from nightdesk.pipelines.order import Order
 from nightdesk.pipelines.outcome import Outcome
-from nightdesk.pipelines.outset import Outset, with_drawings
 from nightdesk.pipelines.recipe import Recipe
 from nightdesk.pipelines.rounds import Rounds
 from nightdesk.pipelines.sheets import PresentBriefs
 from nightdesk.pipelines.sizes import plain_input_bound, revision_size, whole_size
 from nightdesk.pipelines.translations import WAITING, edition_to_translate
 from nightdesk.publishing.automatic import publish_automatically
-from nightdesk.research.search import Search
 from nightdesk.storage.piece import Piece, Record
 from nightdesk.tasks.guarded import named_by
 from nightdesk.text import usd
 
 AMPLE = Decimal("2.5")  # While others run beside a brief, this many times its likely cost is set aside for it.
-MAX_WAITS_FOR_SOURCES = 2  # After this many runs, a piece is made from the sources that could be read.
 
 
 class Maker:
@@ -61,15 +56,12 @@ class Maker:
             record = await clerk.do(open_edition, piece, brief, self._settings, self._order.id)
             if record is None:
                 return await clerk.do(self._made_by_another_run, piece)
-            outset = await with_drawings(await asyncio.to_thread(self._outset, piece, record), self._desk.browser)
-            recipe = recipe.for_original(outset.materials.original)
-            rounds, library = Rounds(piece, record, recipe.pipeline, outset), self._library(piece, record)
-            dossier = await asyncio.to_thread(self._dossier, record, rounds, recipe, library, outset)
-            equipment = self._equipment(dossier, recipe, library)
+            bench = await bench_for(piece, record, recipe, self._desk, self._order)
         except InputError as problem:
             await clerk.do(self._store.leases.release, brief.brief_id, finished=False)
             return Outcome.refused(brief, problem)
 
+        recipe, rounds, dossier, equipment = bench.recipe, bench.rounds, bench.dossier, bench.equipment
         budget = recipe.pipeline.budget_for(record.brief, self._settings)
         purse = await clerk.do(Purse, self._store, brief.brief_id, record.edition, budget)
         ladder = self._ladder(record, rounds, dossier, recipe, purse)
@@ -96,33 +88,6 @@ class Maker:
         assert record
         self._store.leases.release(piece.brief_id, finished=not record.is_queued)
         return Outcome.of(piece, record, already_done=record.order != self._order.id)
-
-    def _outset(self, piece: Piece, record: Record) -> Outset:
-        materials = self._order.stockroom.stock(piece, record)
-        return Outset.of(piece, record, materials, self._order.pipelines[record.brief.kind], self._desk.keys)
-
-    def _library(self, piece: Piece, record: Record) -> Library:
-        may_wait = record.waits_for_sources < MAX_WAITS_FOR_SOURCES
-        return Library(piece, self._desk.keys, self._settings.contact, self._order.local_sources, may_wait)
-
-    def _equipment(self, dossier: Dossier, recipe: Recipe, library: Library) -> Equipment:
-        search = Search.configured(self._settings, self._desk.keys, dossier.brief.known_language or "en")
-        site = None if recipe.pipeline.is_page else self._order.stockroom.site_for(dossier)
-        return Equipment(library, self._desk.browser, search, dossier.hosts, site)
-
-    def _dossier(self, record: Record, rounds: Rounds, recipe: Recipe, library: Library, outset: Outset) -> Dossier:
-        return Dossier(
-            record.brief,
-            self._order.style,
-            sources=library.sources,
-            note=record.note,
-            base_texts=rounds.base.texts(recipe.pipeline.editable),
-            outset=outset,
-            hand_edits=rounds.hand_edits(),
-            earlier=earlier_in_series(
-                self._store.workspace, record.brief, datetime.now(self._settings.timezone).date()
-            ),
-        )
 
     def _ladder(self, record: Record, rounds: Rounds, dossier: Dossier, recipe: Recipe, purse: Purse) -> Ladder:
         brief, pipeline = record.brief, recipe.pipeline

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sized
 from contextlib import asynccontextmanager, suppress
 from decimal import Decimal
 
@@ -41,13 +41,13 @@ async def load_notifier(name: str | None) -> Notifier | None:
 
 
 @asynccontextmanager
-async def showing_progress(outcomes: list[Outcome], total: int) -> AsyncIterator[None]:
-    """`outcomes` grows as the briefs end."""
-    artifact = await acreate_progress_artifact(0, description=f"{total} briefs")
+async def showing_progress(ended: Sized, total: int, of_what: str = "briefs") -> AsyncIterator[None]:
+    """`ended` grows as the work goes on."""
+    artifact = await acreate_progress_artifact(0, description=f"{total} {of_what}")
 
     async def update() -> None:
         with suppress(Exception):  # a server's hiccup must not stop the work
-            await aupdate_progress_artifact(artifact, 100 * len(outcomes) / max(total, 1))
+            await aupdate_progress_artifact(artifact, 100 * len(ended) / max(total, 1))
 
     async def keep_updating() -> None:
         while True:
@@ -83,7 +83,7 @@ def alerts_for(desk: Desk) -> list[str]:
     return alerts
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """In a code span, a topic or an error can't become a link or an image in Prefect's pages."""
     return f"`{re.sub(r'[`|]', ' ', ' '.join(text.split()))}`" if text else ""
 
@@ -94,14 +94,12 @@ async def report(outcomes: list[Outcome], alerts: list[str], simulated: bool, no
     headline = f"{tally(outcomes)}, for {usd(cost)}" + (" (simulated)" if simulated else "")
     worst_first = sorted(outcomes, key=lambda outcome: (bool(outcome.path), outcome.status == "passed"))
     rows = [
-        f"| {_inert(it.brief_id)} | {it.status} | {it.level} | {usd(it.cost_usd)} | {_inert(it.reason)} |"
+        f"| {inert(it.brief_id)} | {it.status} | {it.level} | {usd(it.cost_usd)} | {inert(it.reason)} |"
         for it in worst_first[:MAX_LISTED]
     ]
     table = "\n".join(["| Brief | Status | Level | Cost | Reason |", "|---|---|---|---|---|", *rows])
     get_run_logger().info("\n".join([headline, *alerts]))
-    await acreate_markdown_artifact(
-        "\n\n".join([f"# {headline}", *map(_inert, alerts), table]), key="nightdesk-summary"
-    )
+    await acreate_markdown_artifact("\n\n".join([f"# {headline}", *map(inert, alerts), table]), key="nightdesk-summary")
     try:
         async with asyncio.timeout(30):
             if isinstance(notifier, Webhook):

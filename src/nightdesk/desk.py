@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
+from copy import copy
 from types import TracebackType
 from typing import Self
 
@@ -12,7 +13,7 @@ from nightdesk.errors import Failure, StorageError
 from nightdesk.guards.switchboard import Switchboard
 from nightdesk.keys import SIMULATED_KEY, Keys
 from nightdesk.providers.base import Adapter
-from nightdesk.providers.endpoints import connections_of, lineups_for
+from nightdesk.providers.endpoints import Opened, connections_of, lineups_for
 from nightdesk.settings import Settings
 from nightdesk.storage.store import Store
 
@@ -27,12 +28,22 @@ class Desk:
     def __init__(self, settings: Settings, keys: Keys | None = None) -> None:
         self.settings = settings
         self.keys = keys or Keys()
-        self.lineups = lineups_for(settings, self.keys)
+        self._opened: Opened = {}
+        self.lineups = lineups_for(settings, self.keys, self._opened)
         self.connections = connections_of(self.lineups)
         self.simulated = self.connections[0].key == SIMULATED_KEY
         self.browser = Browser(settings.browser, settings.browser_sandbox)
         self.store = Store(settings, self.keys, self.simulated)
         self.switchboard = Switchboard(settings, self.store)
+
+    def with_settings(self, settings: Settings) -> Self:
+        """The same run with other models and limits. Only the first desk is entered, and it opens and closes both."""
+        other = copy(self)
+        other.settings, other.lineups = settings, lineups_for(settings, self.keys, self._opened)
+        other.switchboard = Switchboard(settings, self.store)
+        other.switchboard.gates = self.switchboard.gates
+        self.connections += [it for it in connections_of(other.lineups) if it not in self.connections]
+        return other
 
     @property
     def concurrency(self) -> int:

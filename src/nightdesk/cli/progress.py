@@ -8,6 +8,7 @@ from rich.console import Group
 from rich.live import Live
 from rich.spinner import Spinner
 
+from nightdesk.briefs.brief import comparison_of
 from nightdesk.cli.output import console, plain, table
 from nightdesk.storage.events import Event
 from nightdesk.text import shorten, usd
@@ -24,8 +25,14 @@ class _Row:
     trouble: str = ""
 
 
+def _short_name(brief_id: str) -> str:
+    comparison = comparison_of(brief_id)
+    return brief_id.partition(f"{comparison}/")[2] if comparison else brief_id
+
+
 class Progress:
-    def __init__(self, total: int) -> None:
+    def __init__(self, total: int, counted: str = "done") -> None:
+        self._counted = counted
         self.spent = self.estimated = 0.0
         self._total, self._finished, self._begun = total, 0, False
         self.published: list[str] = []
@@ -35,7 +42,7 @@ class Progress:
         self._spinner = Spinner("dots")
 
     def observe(self, event: Event) -> None:
-        brief_id = event["brief_id"]
+        brief_id = _short_name(event["brief_id"])
         if event["event"] == "step_started":
             self._begun = True
             row = self._running.setdefault(brief_id, _Row())
@@ -64,6 +71,7 @@ class Progress:
 
     def finish(self, brief_id: str) -> None:
         self._held.discard(brief_id)
+        self._running.pop(_short_name(brief_id), None)
         self._finished += 1
 
     def spending(self) -> str:
@@ -75,9 +83,8 @@ class Progress:
             self._console.print(plain(line), soft_wrap=True)
 
     def __rich__(self) -> Group:
-        state = (
-            f"{self._finished} of {self._total} done, {usd(self.spent)} spent" if self._begun else "Starting Prefect"
-        )
+        so_far = f"{self._finished} of {self._total} {self._counted}, {usd(self.spent)} spent"
+        state = so_far if self._begun else "Starting Prefect"
         held = len(self._held - self._running.keys())
         self._spinner.update(text=f"{state}; another run is making {held}" if held else state)
         running = list(self._running.items())[:MAX_ROWS]

@@ -13,6 +13,7 @@ class Level(BaseModel):
     rounds: int = Field(default=1, ge=1, le=10)
     short: bool = False  # prompts leave out examples and craft advice
     plain: bool = False  # one reply, no tools, no evaluator
+    as_in_chat: bool = False  # a plain reply gets the whole brief and its sources, and none of our advice
     time: float = Field(default=1, gt=0)  # its share of the deadline; what a level leaves passes down
 
 

@@ -71,6 +71,12 @@ def shown_sources(dossier: Dossier, short: bool, with_fetched: bool = True) -> l
     return [asdict(it) for it in shown]
 
 
+def whole_sources(dossier: Dossier) -> list[dict[str, Any]]:
+    """All of every source, as a person would paste them into a chat."""
+    files = {path: it for path, it in source_files(dossier.sources).items() if path != LIST_PATH}
+    return [asdict(_whole(Readable(path, without_keys(it.address), it.folder, it.text))) for path, it in files.items()]
+
+
 def reading_turns(sources: Sequence[Source]) -> int:
     """How many more turns it takes to read every source, one part at a time."""
     return sum(len(parts(it.text)) - (0 if it.folder else 1) for it in source_files(sources).values())

@@ -24,6 +24,7 @@ from nightdesk.text import likely_tokens, usd
 
 INSTRUCTION_TOKENS = 1400  # a role's own prompt, with its tools or schema
 SCREENSHOT_TOKENS, PICTURE_TOKENS = 4500, 600
+USING_A_PAGE = Usage(input_tokens=12_000, output_tokens=2500)  # over all of a judge's turns, after caching
 SHOWN_TOKENS = 10_000  # about as much of the sources as a prompt holds; the rest is read through a tool
 UNSEEN_SOURCE_TOKENS = 3500  # for a page or a document, whose size says little of its text
 BYTES_PER_TOKEN = 3.3
@@ -46,8 +47,12 @@ class Forecast:
 
     @property
     def enough(self) -> Decimal:
-        """A budget that would cover the piece, in round cents."""
-        return Decimal(math.ceil(self.likely / USABLE_SHARE * 20) * 5) / 100
+        return enough_for(self.likely)
+
+
+def enough_for(likely: Decimal) -> Decimal:
+    """A budget that would cover work of this likely cost, in round cents."""
+    return Decimal(math.ceil(likely / USABLE_SHARE * 20) * 5) / 100
 
 
 class Forecaster:
@@ -79,7 +84,8 @@ class Forecaster:
             return (context + added_input) * self._per_input[model] + (thinking + reply) * self._per_output[model]
 
         if level.plain:
-            return Forecast(first_pass=call("builder", 0, draft), revision=Decimal(0), reading=Decimal(0))
+            unshown = max(sources - SHOWN_TOKENS, 0) if level.as_in_chat else 0
+            return Forecast(first_pass=call("builder", unshown, draft), revision=Decimal(0), reading=Decimal(0))
         screenshots = SCREENSHOT_TOKENS if pipeline.is_page else 0
         verdict = call("evaluator", PLAN.likely + draft + screenshots, VERDICTS.likely)
         builder = self._lineup.choice("builder", level.tier, level.thinking).endpoint.model
@@ -89,6 +95,17 @@ class Forecaster:
             revision=call("fixer", PLAN.likely + draft, LIKELY_EDITS) + verdict,
             reading=max(sources - SHOWN_TOKENS, 0) * self._per_input[builder],
         )
+
+    def of_a_ruling(self, brief: Brief, pipeline: Pipeline) -> Decimal:
+        """For a comparison's judge, which reads two articles or uses two pages."""
+        choice = self._lineup.choice(None, "mid", "deep")
+        sources = min(sum(_source_tokens(brief, address) for address in brief.sources), SHOWN_TOKENS)
+        article = _base_tokens(brief) or draft_size(pipeline, Dossier(brief, NO_STYLE).demands(None)).likely
+        given = INSTRUCTION_TOKENS + self._style_tokens + likely_tokens(brief.request) + sources
+        given += 2 * (USING_A_PAGE.input_tokens if pipeline.is_page else article)
+        written = round(self._paces.of(choice.endpoint.name, choice.effort).thinking_tokens) + VERDICTS.likely
+        written += 2 * USING_A_PAGE.output_tokens if pipeline.is_page else 0
+        return given * self._per_input[choice.endpoint.model] + written * self._per_output[choice.endpoint.model]
 
 
 def size_of(brief: Brief) -> Hashable:

@@ -20,7 +20,7 @@ from nightdesk.guards.levels import Level
 from nightdesk.pipelines.critique import Critique, Judgement
 from nightdesk.pipelines.dossier import Dossier
 from nightdesk.pipelines.environment import Environment
-from nightdesk.pipelines.excerpts import reading_turns, shown_sources
+from nightdesk.pipelines.excerpts import reading_turns, shown_sources, whole_sources
 from nightdesk.pipelines.pipeline import Pipeline
 from nightdesk.pipelines.prompting import file_variables, standing_criteria, variables
 from nightdesk.pipelines.recipe import Recipe
@@ -120,7 +120,9 @@ def replying(
 ) -> Conversation[Snapshot]:
     """The whole piece in one reply, with no tools. A user's own text is never written out again, only edited."""
     entry = recipe.pipeline.entry
-    prompt = recipe.prompt("minimal.md", dossier, spec, level.short)
+    whole = {"sources": whole_sources(dossier)} if level.as_in_chat else {}
+    name = "one-reply.md" if level.as_in_chat and dossier.outset.work == "make" else "minimal.md"
+    prompt = recipe.prompt(name, dossier, spec, level.short, _pictures(dossier, level), **whole)
     size = whole_size(recipe.pipeline, dossier, spec)
     if dossier.outset.work != "make" and entry in base:
         return Conversation(prompt, lambda reply: _edited(base, reply, recipe.pipeline), revision_size(size))

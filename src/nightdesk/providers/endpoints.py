@@ -13,8 +13,9 @@ from nightdesk.providers.prices import Price
 from nightdesk.providers.profiles import Profile
 from nightdesk.settings import Rates, RoleModel, Settings
 
-__all__ = ["Choice", "Connection", "Endpoint", "Lineup", "connections_of", "lineups_for"]
+__all__ = ["Choice", "Connection", "Endpoint", "Lineup", "Opened", "connections_of", "lineups_for"]
 
+Opened = dict[tuple[str, str], Connection]  # by provider, and wire format or model
 USUAL_EFFORT: Effort = "medium"
 NO_CHARGE = Rates(input=Decimal(0), output=Decimal(0))
 
@@ -61,9 +62,12 @@ class Lineup:
         return list(dict.fromkeys([self.usual, *(choice.endpoint for choice in self.roles.values()), self.cheap]))
 
 
-def lineups_for(settings: Settings, keys: Keys) -> list[Lineup]:
-    """The models to use, then the fallback's if there is one. Refuses whatever a run could not do as asked."""
-    endpoints, provider = _Endpoints(settings, keys), _main_provider(settings, keys)
+def lineups_for(settings: Settings, keys: Keys, opened: Opened | None = None) -> list[Lineup]:
+    """The models to use, then the fallback's if there is one. Refuses whatever a run could not do as asked.
+
+    `opened` has connections to use again, and gets the new ones.
+    """
+    endpoints, provider = _Endpoints(settings, keys, {} if opened is None else opened), _main_provider(settings, keys)
     lineups = [_lineup(endpoints, provider, settings.model, settings.models)]
     if settings.fallback and settings.fallback != provider:
         lineups.append(_lineup(endpoints, settings.fallback, None, {}))
@@ -83,9 +87,8 @@ def connections_of(lineups: list[Lineup]) -> list[Connection]:
 class _Endpoints:
     """Makes a run's endpoints, so that those of one provider and wire format share a connection."""
 
-    def __init__(self, settings: Settings, keys: Keys) -> None:
-        self._prices, self._keys = settings.prices, keys
-        self._connections: dict[tuple[str, str], Connection] = {}
+    def __init__(self, settings: Settings, keys: Keys, opened: Opened) -> None:
+        self._prices, self._keys, self._connections = settings.prices, keys, opened
 
     def named(self, provider: str, name: str) -> Endpoint:
         listing = PROVIDERS[provider]

@@ -11,8 +11,9 @@ from typing import Any
 import yaml
 from pydantic import BaseModel
 
-from nightdesk.simulator.commission import citation
+from nightdesk.simulator.commission import citation, is_for_a_page
 from nightdesk.simulator.exchange import Answer, Json, Seen
+from nightdesk.simulator.judge import rule
 
 DEFECTS = ("machine", "judged")
 MIXES: tuple[tuple[str, ...], ...] = ((), ("machine",), DEFECTS, (), ("judged",), DEFECTS)
@@ -67,8 +68,10 @@ class Author:
         self.defects = defects
 
     def __call__(self, seen: Seen) -> Answer:
+        if seen.role == "judge":
+            return rule(seen)
         topic = match[1] if (match := re.search(r"(?m)^Topic: (.*)", seen.prompt)) else seen.prompt[:100]
-        sample = sample_for(topic, page="web page" in seen.system[:100])
+        sample = sample_for(topic, page=is_for_a_page(seen))
         shown = dict(re.findall(r'(?s)<file path="([^"]+)">\n(.*?)\n</file>', seen.prompt))
         present = [defect for defect in DEFECTS if sample.has(defect, "\n".join(shown.values()))]
         if seen.role == "planner":

@@ -45,7 +45,7 @@ class Commission:
         def phrases(label: str) -> list[str]:
             return [phrase for phrase in first(rf"^{label}: (.*)").split(" | ") if phrase]
 
-        usual_entry = "index.html" if "web page" in seen.system[:100] else "article.md"
+        usual_entry = "index.html" if is_for_a_page(seen) else "article.md"
         bounds = re.findall(r"\d+", first(r"^Length: (\d+ to \d+)") or first(r"about (\d+) \w+ long"))
         return cls(
             topic=first(r"^Topic: (.*)") or seen.prompt[:100],
@@ -61,6 +61,10 @@ class Commission:
             criteria=re.findall(r"(?m)^- ([\w-]+): ", first(r"(?s)^## Criteria$(.*?)^(?:## |</spec>)")),
             has_failures="What failed:" in instructions,
         )
+
+
+def is_for_a_page(seen: Seen) -> bool:
+    return "web page" in seen.system[:100] or (not seen.system and "one complete HTML document" in seen.prompt[-400:])
 
 
 def citation(seen: Seen) -> str:

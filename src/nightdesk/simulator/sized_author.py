@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection
 from nightdesk.simulator.author import DEFECTS, mixed_defects
 from nightdesk.simulator.commission import Commission, citation
 from nightdesk.simulator.exchange import Answer, Json, Seen
+from nightdesk.simulator.judge import rule
 from nightdesk.simulator.prose import Prose, phrasebook
 from nightdesk.simulator.sized_article import USUAL_WORDS, section_count, write_article
 from nightdesk.simulator.sized_page import scenarios, write_page
@@ -47,6 +48,8 @@ class SizedAuthor:
         self.seed = seed
 
     def __call__(self, seen: Seen) -> Answer:
+        if seen.role == "judge":
+            return rule(seen)
         asked = Commission.read(seen)
         revising = seen.role == "builder" and asked.files
         if self.reads_sources and not revising and (reads := _unread_parts(seen, asked)):

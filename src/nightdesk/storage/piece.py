@@ -4,18 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, Field, RootModel, ValidationError, computed_field, model_validator
+from pydantic import BaseModel, Field, RootModel, computed_field, model_validator
 
 from nightdesk.agent.messages import Image
 from nightdesk.briefs.brief import Brief, comparison_of, folder_for
 from nightdesk.checks.findings import Claim, Finding
-from nightdesk.errors import Descent, InputError, explain
+from nightdesk.errors import Descent, InputError
 from nightdesk.research.source import Source
 from nightdesk.snapshot import Snapshot
 from nightdesk.storage.materials import Materials
-from nightdesk.storage.workspace import FORMAT, Workspace
+from nightdesk.storage.workspace import FORMAT, Stored, Workspace
 from nightdesk.text import content_digest, decode, words_digest
 
 Status = Literal["passed", "draft", "skipped", "failed"]
@@ -26,7 +26,6 @@ DraftKind = Literal["interim", "over-budget", "final"]
 OpenedBy = Literal["brief", "spec", "editor", "original"]  # the last is for a translation whose original has changed
 SPEC_EDITED = "The spec has been edited. Change only what no longer fits it, which may be nothing."
 DELIVERED = ("passed", "draft")
-Stored = TypeVar("Stored", bound=BaseModel)
 Sources = RootModel[list[Source]]
 STRAY = re.compile(r"(^|/)(\.|~\$|Thumbs\.db$|desktop\.ini$)|~$", re.IGNORECASE)  # left by file managers and editors
 
@@ -196,7 +195,7 @@ class Piece:
         return self.workspace.locate(f"{self.folder}/{name}")
 
     def record(self) -> Record | None:
-        return self._load("result.json", Record)
+        return self.load("result.json", Record)
 
     def save(self, record: Record) -> None:
         self.write("result.json", record.model_dump_json(indent=1))
@@ -221,13 +220,13 @@ class Piece:
                 self.remove(name)
 
     def sources(self) -> list[Source]:
-        return stored.root if (stored := self._load("sources.json", Sources)) else []
+        return stored.root if (stored := self.load("sources.json", Sources)) else []
 
     def save_sources(self, sources: list[Source]) -> None:
         self.write("sources.json", Sources(sources).model_dump_json(indent=1))
 
     def materials(self, edition: int) -> Materials:
-        return self._load(f"given/v{edition}.json", Materials) or Materials()
+        return self.load(f"given/v{edition}.json", Materials) or Materials()
 
     def save_materials(self, edition: int, materials: Materials) -> None:
         """The files that they name must have been kept first."""
@@ -249,7 +248,7 @@ class Piece:
 
     def rounds(self, first: int = 1) -> list[Round]:
         found: list[Round] = []
-        while one := self._load(f"rounds/{first + len(found):02}/round.json", Round):
+        while one := self.load(f"rounds/{first + len(found):02}/round.json", Round):
             found.append(one)
         return found
 
@@ -279,11 +278,8 @@ class Piece:
         names = [name for name in self.workspace.sizes(f"{self.folder}/v{number}") if not STRAY.search(name)]
         return Snapshot({name: self.read(f"v{number}/{name}") or b"" for name in names})
 
-    def _load(self, name: str, model: type[Stored]) -> Stored | None:
-        try:
-            return None if (content := self.read(name)) is None else model.model_validate_json(content)
-        except ValidationError as error:
-            raise InputError(f"{self.locate(name)} is damaged: {explain(error)}") from None
+    def load(self, name: str, model: type[Stored]) -> Stored | None:
+        return self.workspace.load(f"{self.folder}/{name}", model)
 
 
 def stored_pieces(workspace: Workspace, on_damage: Callable[[InputError], None]) -> Iterator[tuple[Piece, Record]]:

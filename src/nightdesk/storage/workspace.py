@@ -7,15 +7,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
+from pydantic import BaseModel, ValidationError
 
-from nightdesk.errors import InputError, StorageError
+from nightdesk.errors import InputError, StorageError, explain
 
 FORMAT = 1
 MARKER = "workspace.json"
+Stored = TypeVar("Stored", bound=BaseModel)
 
 
 def write_atomically(target: Path, data: bytes, scratch: Path | None = None) -> None:
@@ -54,6 +56,12 @@ class Workspace:
                 return bytes(self.fs.cat_file(f"{self.root}/{name}"))
             except (FileNotFoundError, NotADirectoryError):
                 return None
+
+    def load(self, name: str, model: type[Stored]) -> Stored | None:
+        try:
+            return None if (content := self.read(name)) is None else model.model_validate_json(content)
+        except ValidationError as error:
+            raise InputError(f"{self.locate(name)} is damaged: {explain(error)}") from None
 
     def write(self, name: str, content: bytes | str) -> None:
         data = content.encode(errors="replace") if isinstance(content, str) else content
