@@ -1,4 +1,4 @@
-"""Every query on the ledger: DuckDB over the parquet files, returning pandas frames.
+"""Queries on the ledger: DuckDB over the parquet files, returning pandas frames.
 
 >>> Ledger("workspace", "Asia/Tokyo").spend().groupby("model").cost_usd.sum()
 """
@@ -55,7 +55,7 @@ class Ledger:
         self._mixed: set[str] = set()  # the tables whose files may differ in their columns, which are slower to read
 
     def sql(self, query: str, **parameters: Any) -> pd.DataFrame:
-        """Name the tables as {calls}, {tools}, {steps} and {outcomes}. Each has a local `day` column added."""
+        """Name the tables as {calls}, {tools}, {steps}, {outcomes} and {decisions}. Each gets a local `day` column."""
         query = query.replace("{pieces}", PIECES)
         tables = [table for table in COLUMNS if f"{{{table}}}" in query]
         for last_try in (False, False, True):
@@ -297,6 +297,14 @@ class Ledger:
                     self._files[table].remove(name)
                     self.damaged.append(self.workspace.locate(f"ledger/{table}/{name}"))
         return len(self.damaged) > before
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """A frame's rows as plain values, with None for null."""
+    import pyarrow
+
+    rows: list[dict[str, Any]] = pyarrow.Table.from_pandas(frame, preserve_index=False).to_pylist()
+    return rows
 
 
 def _literal(text: str) -> str:

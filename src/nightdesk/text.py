@@ -14,6 +14,7 @@ KANA = "\u3040-\u30ff"
 CJK = KANA + "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
 # A word, or a single character of Japanese or Chinese, which have no spaces between words.
 TOKEN = re.compile(rf"[{CJK}]|[^\W{CJK}]+(?:['’.,-][^\W{CJK}]+)*")
+FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 MAX_FILE_BYTES = 20_000_000
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp932", "cp1252")
 
@@ -50,7 +51,7 @@ def read_text(path: Path) -> str:
 
 def split_front_matter(text: str) -> tuple[str, str]:
     """The YAML between the opening `---` lines (empty if there is none), and the rest."""
-    match = re.match(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", text, re.DOTALL | re.MULTILINE)
+    match = FRONT_MATTER.match(text)
     return (match[1], text[match.end() :]) if match else ("", text)
 
 

@@ -32,7 +32,11 @@ class StyleGuide:
             return cls()
         if is_private(path.name) and path.suffix != ".md":
             raise InputError(f"{path}: a hidden file, or one of keys, is never shown to a model")
-        if len(whole := read_text(path)) > MAX_CHARS:
+        return cls.parse(read_text(path), path)
+
+    @classmethod
+    def parse(cls, whole: str, path: Path) -> "StyleGuide":
+        if len(whole) > MAX_CHARS:
             raise InputError(f"{path}: longer than the limit of {MAX_CHARS:,} characters; it is sent with every call")
         front_matter, body = split_front_matter(without_keys(whole))
         written = next(iter(parse_yaml(front_matter, path)), None) or {}

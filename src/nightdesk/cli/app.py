@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from pathlib import Path
+from typing import Annotated
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -12,6 +13,7 @@ from nightdesk.choices import Site
 from nightdesk.errors import Failure, InputError, StorageError
 
 MAX_PROBLEMS = 200
+Numbers = Annotated[list[int] | None, Parameter(consume_multiple=True)]
 
 app = App(
     name="nightdesk",
@@ -230,6 +232,33 @@ def compare(
 
     given = {"workspace": workspace, "provider": provider}
     return compare_and_show(Contest.read(recipes, budget, briefs, last, repeats, judge, given), json)
+
+
+@app.command(sort_key=7)
+def learn(
+    *,
+    accept: Numbers = None,
+    decline: Numbers = None,
+    workspace: str | None = None,
+    provider: ProviderName | None = None,
+    model: str | None = None,
+    budget: float | None = None,
+    json: bool = False,
+) -> int:
+    """Turn your recurring notes and hand edits into proposed lines for the style guide.
+
+    Args:
+        accept: The numbers of proposals to add to their guides. Answering calls no model.
+        decline: The numbers of proposals that are not to come again.
+        budget: The most that one guide's call may cost, in US dollars.
+        json: Print one JSON object a proposal, and ask nothing.
+    """
+    from nightdesk.cli.learn import learn_and_show
+
+    if [] in (accept, decline):
+        raise InputError("--accept and --decline take the numbers of proposals, as in `--accept 1 3`")
+    flags = {"workspace": workspace, "provider": provider, "model": model, "budget": budget}
+    return learn_and_show(flags, accept or [], decline or [], json)
 
 
 @app.command(sort_key=8)

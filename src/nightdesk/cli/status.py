@@ -7,9 +7,11 @@ from typing import Any
 from nightdesk.briefs.brief import Brief
 from nightdesk.cli.output import console, print_json, say, table
 from nightdesk.errors import InputError
+from nightdesk.learning.history import import_earlier_decisions
+from nightdesk.learning.overruled import overruled_by_recipe
 from nightdesk.pipelines.decisions import ReviewState, review_state
 from nightdesk.pipelines.queue import Queue, read_queue
-from nightdesk.reports import Ledger
+from nightdesk.reports import Ledger, records
 from nightdesk.settings import Settings
 from nightdesk.storage.piece import Piece, stored_pieces
 from nightdesk.storage.store import Store
@@ -17,6 +19,7 @@ from nightdesk.storage.workspace import Workspace
 from nightdesk.text import shorten, usd
 
 RECENT_DAYS = 7
+DECISION_DAYS = 90
 MAX_ROWS = 10
 REVIEW_STATES: list[ReviewState] = ["unread", "changed since", "sent back", "approved", "published"]
 
@@ -27,6 +30,7 @@ def show_status(settings: Settings, as_json: bool) -> None:
     if marker:
         with Store(settings) as store:  # This also brings in the rows of a run that was killed.
             found = read_queue(store)
+            import_earlier_decisions(store)
         exported = store.exported
     dropped: set[str] = set()  # carried over from the backlog, which has since cancelled or lost their rows
     if settings.briefs:
@@ -58,13 +62,16 @@ def show_status(settings: Settings, as_json: bool) -> None:
     attention = recent.attention(MAX_ROWS + len(dropped))[["brief_id", "status", "reason"]]
     attention = attention[~attention.brief_id.isin(dropped)].head(MAX_ROWS)
     ready = recent.pieces(status="passed", limit=MAX_ROWS)[["brief_id", "cost_usd"]].drop_duplicates("brief_id")
-    damaged = sorted({*month.damaged, *recent.damaged, *found.damaged})
+    quarter = Ledger(settings.workspace, settings.timezone, since=today - timedelta(DECISION_DAYS - 1))
+    overruled = records(overruled_by_recipe(quarter))
+    damaged = sorted({*month.damaged, *recent.damaged, *quarter.damaged, *found.damaged})
     if as_json:
         spend = {"today_usd": spent_today, "month_usd": spent_month, "daily_budget_usd": float(settings.daily_budget)}
         lists: dict[str, Any] = {
             "queue": queue,
             "attention": attention.to_dict("records"),
             "passed": ready.to_dict("records"),
+            "overruled": overruled,
         }
         lists |= {state.replace(" ", "_"): reviewed[state] for state in REVIEW_STATES} | {"source_changed": outdated}
         print_json({"simulated": bool(marker.get("simulated")), "due": backlog, "damaged": damaged} | spend | lists)
@@ -106,6 +113,14 @@ def show_status(settings: Settings, as_json: bool) -> None:
                 if (pieces := reviewed[state])
             ],
         ),
+        (
+            f"What you made of editions that had passed, in the last {DECISION_DAYS} days",
+            ["Recipe", "Hash", "Reviewed", "Sent back", "Edited"],
+            [
+                (it["name"], it["recipe"], f"{it['reviewed']:,}", _share(it, "sent_back"), _share(it, "edited"))
+                for it in overruled[:MAX_ROWS]
+            ],
+        ),
         ("Passed lately", ["Brief", "Cost"], [(name, usd(cost)) for name, cost in ready.to_numpy()]),
     ]
     for title, headings, rows in sections:
@@ -116,6 +131,10 @@ def show_status(settings: Settings, as_json: bool) -> None:
         say("\nA draft can be approved, revised with a note, or made again: nightdesk revise BRIEF --afresh")
     if marker and not queue and not outdated and attention.empty:
         say(f"\nNothing is waiting, and nothing from the last {RECENT_DAYS} days needs attention.")
+
+
+def _share(recipe: dict[str, Any], column: str) -> str:
+    return f"{recipe[column]:,} ({recipe[column] / recipe['reviewed']:.0%})"
 
 
 def _outdated(settings: Settings, briefs: list[Brief], damaged: list[str]) -> list[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 
 from nightdesk.briefs.brief import PAGE_SUFFIXES
@@ -88,8 +88,8 @@ def _encoding(path: str, content: bytes) -> str | None:
 
 def _changes(old: list[str], new: list[str]) -> Iterator[tuple[str, int, int, int, int]]:
     """As difflib's opcodes. What the two begin and end with is set aside first, because comparing it would be slow."""
-    head = _alike_at_the_start(old, new)
-    tail = _alike_at_the_start(old[head:][::-1], new[head:][::-1])
+    head = alike_at_the_start(old, new)
+    tail = alike_at_the_start(old[head:][::-1], new[head:][::-1])
     yield "equal", 0, head, 0, head
     matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail], autojunk=False)
     for change, old_from, old_to, new_from, new_to in matcher.get_opcodes():
@@ -97,7 +97,7 @@ def _changes(old: list[str], new: list[str]) -> Iterator[tuple[str, int, int, in
     yield "equal", len(old) - tail, len(old), len(new) - tail, len(new)
 
 
-def _alike_at_the_start(old: list[str], new: list[str]) -> int:
+def alike_at_the_start(old: Sequence[str], new: Sequence[str]) -> int:
     differing = (position for position, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
     return next(differing, min(len(old), len(new)))
 

@@ -6,10 +6,12 @@ from difflib import get_close_matches
 from nightdesk.briefs.brief import comparison_of
 from nightdesk.errors import InputError
 from nightdesk.materials.differences import difference_of_files
+from nightdesk.pipelines.decision_log import DecisionLog
 from nightdesk.pipelines.decisions import latest_edition
 from nightdesk.pipelines.editions import changes_to, next_edition
 from nightdesk.pipelines.sheets import PresentBriefs
 from nightdesk.pipelines.source_changes import changed_sources
+from nightdesk.private_files import without_keys
 from nightdesk.settings import Settings
 from nightdesk.storage.piece import Piece, Record, stored_pieces
 from nightdesk.storage.store import Store
@@ -70,11 +72,15 @@ def approve(store: Store, piece: Piece, seen: str | None = None) -> Record:
             raise InputError(f"{piece.locate(f'v{latest.number}/{record.entry}')} is missing")
         if seen not in (None, latest.digest):
             raise InputError(f"{piece.brief_id} has changed since it was shown; read it again")
+        log, is_repeated = DecisionLog(store, piece.brief_id), latest.is_cleared_by(record.approval)
+        log.notice_edits(piece, record)
         record.approval = latest.clearance()
         if record.draft_kind:
             record.draft_kind = "final"
         piece.save(record)
-    store.journal.record(store.event("approved", brief_id=piece.brief_id, edition=record.approved))
+        decision_id = None if is_repeated else log.record(record, "approved")
+    facts = {"brief_id": piece.brief_id, "edition": record.approved, "decision_id": decision_id}
+    store.journal.record(store.event("approved", **facts))
     return record
 
 
@@ -93,6 +99,8 @@ def send_back(store: Store, piece: Piece, note: str, afresh: bool = False) -> Re
         record = piece.record()
         if not record or not record.delivered:
             raise InputError(f"{piece.brief_id} has not been delivered, so there is nothing to revise: run it first")
+        log, decision_id = DecisionLog(store, piece.brief_id), None
+        log.notice_edits(piece, record)
         pending = record.note if record.is_sent_back and not afresh else ""
         wanted = pending if f"\n{note}\n" in f"\n{pending}\n" else f"{pending}\n{note}".strip()
         if not record.is_sent_back or wanted != record.note:  # The same command again carries on.
@@ -104,8 +112,10 @@ def send_back(store: Store, piece: Piece, note: str, afresh: bool = False) -> Re
                 piece.set_aside(record.edition)
             elif changed_sources(piece, brief):
                 piece.set_aside(record.edition, ["sources.json"])
-            record = next_edition(piece, record, brief, "editor", wanted)
+            decided_on, record = record, next_edition(piece, record, brief, "editor", wanted)
             record.approval, record.automatic, record.to_publish = None, None, False
             piece.save(record)
-    store.journal.record(store.event("sent_back", brief_id=piece.brief_id, edition=record.edition, note=note))
+            decision_id = log.record(decided_on, "sent_back", note)
+    facts = {"brief_id": piece.brief_id, "edition": record.edition, "decision_id": decision_id}
+    store.journal.record(store.event("sent_back", note=without_keys(note), **facts))
     return record

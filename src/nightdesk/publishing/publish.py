@@ -7,6 +7,7 @@ from nightdesk.briefs.brief import Brief
 from nightdesk.briefs.progress import is_cancelled
 from nightdesk.errors import InputError
 from nightdesk.keys import Keys
+from nightdesk.pipelines.decision_log import DecisionLog
 from nightdesk.pipelines.sheets import PresentBriefs
 from nightdesk.publishing.file_plan import FilePlan
 from nightdesk.publishing.files import PageFolder, has_original, is_page, plan_in_folder, plan_in_place, write_files
@@ -50,6 +51,7 @@ def publish(
     """Returns what was done. A piece that has an original goes back there, and needs no target."""
     with store.borrowing(piece):
         record, now = _record_of(piece), _now(store.settings)
+        DecisionLog(store, piece.brief_id).notice_edits(piece, record)
         present = _still_wanted(briefs.of(record.brief))
         # The date may be moved without a new approval. It is stored, so that it holds even if its row is lost.
         record.brief.publish_on = present.publish_on

@@ -47,6 +47,8 @@ class SizedAuthor:
         self.seed = seed
 
     def __call__(self, seen: Seen) -> Answer:
+        if "proposals" in (seen.schema or {}).get("properties", {}):  # It can't read notes, so it learns nothing.
+            return Answer('{"proposals": []}')
         asked = Commission.read(seen)
         revising = seen.role == "builder" and asked.files
         if self.reads_sources and not revising and (reads := _unread_parts(seen, asked)):

@@ -1,4 +1,4 @@
-"""Events: the lines of the JSON logs. Each ledger row is one, and so is each decision on a piece."""
+"""Events: the lines of the JSON logs. Each ledger row is one, and so is each change in a piece's review state."""
 
 import uuid
 from datetime import UTC, datetime

@@ -265,7 +265,10 @@ class Piece:
         self.write(f"rounds/{one.number:02}/round.json", one.model_dump_json(indent=1))
 
     def files(self, one: Round) -> dict[str, bytes]:
-        return {path: self.read(f"rounds/{one.number:02}/files/{path}") or b"" for path in one.paths}
+        return {path: self.file(one, path) for path in one.paths}
+
+    def file(self, one: Round, path: str) -> bytes:
+        return self.read(f"rounds/{one.number:02}/files/{path}") or b""
 
     def screenshots(self, one: Round) -> list[Image]:
         return [

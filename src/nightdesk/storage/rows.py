@@ -123,6 +123,20 @@ class OutcomeRow(Row):
     path: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class DecisionRow(Row):
+    """A person's decision. Its edition is the one that was decided on, and its recipe is the one that made that."""
+
+    kind = "decision"
+
+    decision: str
+    passed: bool | None = None
+    note: str | None = None
+    paths: list[str] | None = None
+    before: list[str] | None = None
+    after: list[str] | None = None
+
+
 def _plain_type(hint: Any) -> type:
     """`list` for `list[str] | None`."""
     if isinstance(hint, UnionType):
@@ -131,6 +145,6 @@ def _plain_type(hint: Any) -> type:
     return plain
 
 
-ROWS = CallRow, ToolRow, StepRow, OutcomeRow
+ROWS = CallRow, ToolRow, StepRow, OutcomeRow, DecisionRow
 TABLE_OF = {row.kind: f"{row.kind}s" for row in ROWS}
 COLUMNS = {TABLE_OF[row.kind]: row.columns() for row in ROWS}
