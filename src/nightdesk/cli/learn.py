@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from nightdesk.cli.output import print_json, say
+from nightdesk.cli.output import console, plain, print_json, say
 from nightdesk.errors import Failure, InputError
 from nightdesk.learning.answers import answer
 from nightdesk.learning.evidence import MAX_CHARS, NEW_GUIDE, Evidence, evidence_by_guide
@@ -17,7 +17,7 @@ from nightdesk.storage.store import Store
 from nightdesk.storage.workspace import Workspace
 from nightdesk.text import fold, shorten, usd
 
-MAX_SHOWN, SHOWN_CHARS = 6, 200
+MAX_SHOWN, SHOWN_CHARS = 6, 300
 
 
 def learn_and_show(flags: dict[str, Any], accept: Sequence[int], decline: Sequence[int], as_json: bool) -> int:
@@ -118,7 +118,7 @@ def _ask_about_each(store: Store, proposals: list[Proposal]) -> bool:
             say(f"nightdesk: {error}", stderr=True)
             all_went = False
     if left := len(Proposals.read(store.workspace).open):
-        say(f"\n{left} left for later. `nightdesk learn` shows them again, at no cost.")
+        say(f"\n{left} left for later. Run `nightdesk learn` again to answer.")
     return all_went
 
 
@@ -151,16 +151,24 @@ def _is_unused(guide: str, settings: Settings) -> bool:
 
 def _show(proposal: Proposal) -> None:
     is_new = "" if Path(proposal.guide).exists() else " (a new file)"
-    lines = ["", f"{proposal.number}. For {proposal.guide}{is_new}"]
-    lines += [f"   Line: {proposal.line}"] if proposal.line else []
-    lines += [f'   Ban:  "{phrase}" (a piece that has it fails its checks)' for phrase in proposal.banned_phrases]
-    lines.append(f"   Because, on {len({item.piece for item in proposal.evidence})} pieces:")
+    say(f"\n{proposal.number}. For {proposal.guide}{is_new}")
+    if proposal.line:
+        _indented(f"Line: {proposal.line}", 3, "bold")
+    if phrases := ", ".join(f'"{phrase}"' for phrase in proposal.banned_phrases):
+        _indented(f"Ban, as a machine check: {phrases}", 3, "bold")
+    _indented(f"Because, on {len({item.piece for item in proposal.evidence})} pieces:", 3)
     first_of_each = list({item.piece: item for item in reversed(proposal.evidence)}.values())[::-1]
     in_order = first_of_each + [item for item in proposal.evidence if item not in first_of_each]
-    lines += [f"     {item.brief_id}: {_described(item)}" for item in in_order[:MAX_SHOWN]]
+    for item in in_order[:MAX_SHOWN]:
+        _indented(f"{item.brief_id}: {_described(item)}", 5)
     if len(in_order) > MAX_SHOWN:
-        lines.append(f"     and {len(in_order) - MAX_SHOWN} more, which --json lists")
-    say("\n".join(lines))
+        _indented(f"and {len(in_order) - MAX_SHOWN} more, which --json lists", 5)
+
+
+def _indented(text: str, columns: int, style: str = "none") -> None:
+    screen = console()
+    for line in plain(text).wrap(screen, screen.width - columns):
+        screen.print(" " * columns + line.plain.rstrip(), style=style, soft_wrap=True)
 
 
 def _described(item: Evidence) -> str:
@@ -168,7 +176,7 @@ def _described(item: Evidence) -> str:
     if note:
         return f'you noted "{note}"'
     if before and after:
-        return f'you changed "{before}"\n       to "{after}"'
+        return f'you changed "{before}"\n  to "{after}"'
     return f'you removed "{before}"' if before else f'you added "{after}"'
 
 

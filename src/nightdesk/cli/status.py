@@ -115,7 +115,7 @@ def show_status(settings: Settings, as_json: bool) -> None:
         ),
         (
             f"What you made of editions that had passed, in the last {DECISION_DAYS} days",
-            ["Recipe", "Hash", "Reviewed", "Sent back", "Edited"],
+            ["Recipe", "Hash", "Reviewed", "Sent back", "Only edited"],
             [
                 (it["name"], it["recipe"], f"{it['reviewed']:,}", _share(it, "sent_back"), _share(it, "edited"))
                 for it in overruled[:MAX_ROWS]

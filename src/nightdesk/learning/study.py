@@ -20,6 +20,7 @@ from nightdesk.text import fold, tokens
 INSTRUCTION = files("nightdesk.learning").joinpath("propose.md").read_text("utf-8")
 MAX_PROPOSALS, MAX_LINE_CHARS = 8, 300
 MAX_PHRASES, MAX_PHRASE_CHARS = 10, 60
+SHORTEST_INFLECTED = 5  # letters. A shorter word with an ending is too often another word.
 MAX_EARLIER = 40  # proposals that the model is reminded of. Code compares with all of them.
 SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[。！？\n]")
 JOINERS = "\u200c\u200d"  # These can't be seen, but Persian and Indic words are spelled with them.
@@ -92,7 +93,7 @@ class Study:
         declined = [{item.id for item in it.evidence} for it in earlier if it.state == "declined"]
         if any({item.id for item in cited} <= ids for ids in declined):
             return "you have declined what the same notes and edits led to"
-        phrases = {fold(it): it for it in map(_one_line, suggestion.banned_phrases) if _is_objected_to(it, cited)}
+        phrases = _supported(suggestion.banned_phrases[: 2 * MAX_PHRASES], cited)
         if not phrases and not tokens(line):
             return "its notes and edits do not have the phrases that it would ban"
         banned = {*map(fold, self.style.banned_phrases), *(fold(one) for it in earlier for one in it.banned_phrases)}
@@ -113,6 +114,18 @@ def is_said(line: str, text: str) -> bool:
 
 def _sentences(text: str) -> Iterator[str]:
     return (" ".join(words) for sentence in SENTENCE_END.split(text) if (words := tokens(sentence)))
+
+
+def _supported(suggested: list[str], cited: list[Evidence]) -> dict[str, str]:
+    """The phrases that the editor objected to, and those that differ from one only in their ending, by folded form."""
+    phrases = {fold(it): it for it in map(_one_line, suggested)}
+    objected = [it for it in phrases if _is_objected_to(it, cited)]
+    stems = [re.escape(it.removesuffix("e")) for it in objected if len(it) >= SHORTEST_INFLECTED]
+    return {
+        folded: phrase
+        for folded, phrase in phrases.items()
+        if folded in objected or any(re.fullmatch(rf"{stem}\w{{1,3}}", folded) for stem in stems)
+    }
 
 
 def _is_objected_to(phrase: str, cited: list[Evidence]) -> bool:

@@ -25,13 +25,14 @@ def without_layout(text: str) -> str:
 
 def changed_passages(before: str, after: str) -> Iterator[Passage]:
     """In the order of the text. There are none if the changes span more than `MAX_SENTENCES`."""
-    old, new = (SENTENCE_END.split(text) if text else [] for text in (before, after))
+    old, new = (SENTENCE_END.split(text) for text in (before, after))
     for _ in ("the start", "the end"):
         alike = alike_at_the_start(old, new)
         old, new = old[alike:][::-1], new[alike:][::-1]
     if max(len(old), len(new)) > MAX_SENTENCES:
         return
-    for change, old_from, old_to, new_from, new_to in SequenceMatcher(None, old, new).get_opcodes():
+    matcher = SequenceMatcher(None, [it.strip() for it in old], [it.strip() for it in new])
+    for change, old_from, old_to, new_from, new_to in matcher.get_opcodes():
         if change == "equal":
             continue
         was, now = old[old_from:old_to], new[new_from:new_to]
