@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ROOT, files_of, many, table
+from support import ROOT, files_of, many, table, write_files
 
 from nightdesk import Ledger
 from nightdesk.learning.overruled import overruled_by_recipe
@@ -18,10 +18,12 @@ from nightdesk.reports import records
 from nightdesk.settings import Settings
 from nightdesk.storage.events import new_event
 from nightdesk.storage.ledger import write_events
+from nightdesk.storage.materials import Materials, Original
 from nightdesk.storage.piece import Piece
 from nightdesk.storage.rows import CallRow, DecisionRow
 from nightdesk.storage.store import Store
 from nightdesk.storage.workspace import Workspace
+from nightdesk.text import content_digest
 
 DONE = Path("workspace/pieces/done/v1/article.md")
 
@@ -96,6 +98,33 @@ def test_saving_a_file_again_is_no_edit(stored, cli, encoding):
     DONE.write_bytes(DONE.read_text().replace("\n", "\r\n").rstrip().encode(encoding))
     assert cli("approve", "done").code == 0
     assert decisions("edited") == []
+
+
+def test_a_damaged_round_stops_no_approval_and_loses_no_edit(stored, cli):
+    damaged = Path("workspace/pieces/done/rounds/01/round.json")
+    whole = damaged.read_bytes()
+    damaged.write_text("{")
+    append(DONE, "More.\n")
+    assert cli("approve", "done").code == 0
+    assert "round.json is damaged" in cli("learn").err
+    damaged.write_bytes(whole)
+    assert cli("learn").code == 0
+    assert [it["after"] for it in decisions("edited")] == [["More."]]
+
+
+def test_in_a_users_own_site_only_their_edit_counts(stored):
+    piece, original = Piece(Workspace("workspace"), "page"), {"about.html": b"<p>We bake.</p>", "a.css": b"p {}"}
+    piece.keep(original.values())
+    digests = {name: content_digest(content) for name, content in original.items()}
+    piece.save_materials(1, Materials(original=Original(entry="index.html", files=digests)))
+    write_files(Path(piece.locate("v1")), original | {"about.html": b"<p>We bake daily.</p>"})
+    note_on("page", "Larger type.")
+    (edit,) = decisions("edited")
+    assert [edit[name] for name in ("paths", "before", "after")] == [
+        ["about.html"],
+        ["<p>We bake.</p>"],
+        ["<p>We bake daily.</p>"],
+    ]
 
 
 def test_a_large_edit_is_bounded_and_keys_reach_neither_ledger_nor_logs(stored):

@@ -1,12 +1,14 @@
 """Putting a person's approvals, notes and hand edits into the ledger, each with what made the edition."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from nightdesk.errors import InputError
 from nightdesk.pipelines.hand_edits import FileEdit, mark_noticed, unnoticed_edits
 from nightdesk.private_files import without_keys
 from nightdesk.storage.piece import Piece, Record
@@ -50,8 +52,10 @@ class DecisionLog:
 
     def notice_edits(self, piece: Piece, record: Record, edition: int | None = None) -> None:
         """Record what has been edited in an edition, by default the latest, since that was last done."""
-        edition = edition or record.delivered
-        if not edition or not (edits := self.unnoticed(piece, record, edition)):
+        edition, edits = edition or record.delivered or 0, []
+        with suppress(InputError):  # A damaged round must not stop an approval. The edit keeps, and `learn` names it.
+            edits = self.unnoticed(piece, record, edition) if edition else []
+        if not edits:
             return
         passages = list(islice((it for edit in edits for it in edit.passages(self._without_secrets)), MAX_PASSAGES))
         contents = [[edit.path, content_digest(edit.before), content_digest(edit.after)] for edit in edits]
