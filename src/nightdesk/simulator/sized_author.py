@@ -50,6 +50,8 @@ class SizedAuthor:
     def __call__(self, seen: Seen) -> Answer:
         if seen.role == "judge":
             return rule(seen)
+        if "proposals" in (seen.schema or {}).get("properties", {}):  # It can't read notes, so it learns nothing.
+            return Answer('{"proposals": []}')
         asked = Commission.read(seen)
         revising = seen.role == "builder" and asked.files
         if self.reads_sources and not revising and (reads := _unread_parts(seen, asked)):
