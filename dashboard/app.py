@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from nightdesk.dashboard import degradation, overview, pieces, spend, tools
+from nightdesk.dashboard import compare, degradation, overview, pieces, spend, tools
 from nightdesk.dashboard.view import View, filtered_view
 from nightdesk.errors import InputError, StorageError
 from nightdesk.settings import load_settings
@@ -14,6 +14,7 @@ PAGES = {
     "Spend": (spend.show, ":material/payments:"),
     "Tools": (tools.show, ":material/build:"),
     "Degradation": (degradation.show, ":material/stairs:"),
+    "Compare": (compare.show, ":material/balance:"),
     "Pieces": (pieces.show, ":material/article:"),
 }
 EMPTY = """Nothing has run in this workspace yet. This page fills in as soon as something does.

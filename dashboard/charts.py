@@ -110,6 +110,16 @@ def fitting(title: str, frame: pd.DataFrame, limit: str, by: str | None = None) 
     _draw(title, frame, chart.encode(_colour(by, frame[by])) if by else chart)
 
 
+def cost_against_quality(title: str, frame: pd.DataFrame) -> None:
+    """A point for each recipe, on a line that spans its interval."""
+    cost = alt.X("cost_usd:Q", axis=_axis("cost_usd"), scale=alt.Scale(domainMin=0, padding=30))
+    preferred = alt.Axis(title="Preferred to the baseline", format=".0%", values=[0, 0.25, 0.5, 0.75, 1])
+    base = alt.Chart(frame).encode(cost, _colour("recipe", frame.recipe))
+    interval = base.mark_rule(size=2).encode(alt.Y("low:Q", axis=preferred, scale=alt.Scale(domain=[0, 1])), y2="high")
+    tooltip = [*_tooltip("recipe", "cost_usd"), alt.Tooltip("share:Q", title="Preferred", format=".0%")]
+    _draw(title, frame, interval + base.mark_circle(size=160, opacity=1).encode(y="share:Q", tooltip=tooltip))
+
+
 def timeline(title: str, steps: pd.DataFrame) -> None:
     """Each step as a bar, from the seconds that all earlier steps took: time between runs is left out."""
     bars = steps[["what", "round", "level", "latency_s"]].dropna(subset="latency_s").reset_index(drop=True)

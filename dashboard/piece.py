@@ -99,10 +99,13 @@ def _text(piece: Piece, record: Record | None) -> None:
                 "".join(entry("draft", f"{it.check}, {it.where}", it.what, label="left") for it in record.inherited)
             )
     if name.endswith(".md"):
-        text = body_of(text)
-        st.html(f'<article style="max-width:46rem">{INERT_MARKDOWN.render(text)}</article>')
+        show_article(text)
     else:
         st.code(text, "html", wrap_lines=True)
+
+
+def show_article(text: str) -> None:
+    st.html(f'<article style="max-width:46rem">{INERT_MARKDOWN.render(body_of(text))}</article>')
 
 
 def _claim(claim: Claim) -> str:

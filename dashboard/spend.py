@@ -12,6 +12,7 @@ SPLITS = ["model", "role", "pipeline", "level"]
 
 def show(view: View) -> None:
     spend, unused = view.ledger.spend(), view.ledger.unused_spend()
+    spend["pipeline"] = spend.pipeline.mask(spend.comparison.notna(), "comparisons")
     estimated = spend[spend.estimated]
     failed = pd.DataFrame({"what": ["Failed and cut-off calls"], "cost_usd": [spend.failed_usd.sum()]})
     wasted = pd.concat([failed, unused])

@@ -18,6 +18,7 @@ OUTSIDE = ("ANTHROPIC_", "GOOGLE_", "GEMINI_", "AWS_", "MODEL_SERVER_", "BRAVE_"
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 pytest.register_assert_rewrite("support")
+pytest_plugins = ["screens"]
 gc.set_threshold(50_000)  # as the command line does
 
 

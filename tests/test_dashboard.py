@@ -1,10 +1,8 @@
 """Every page in real Chromium, with its figures checked against pandas."""
 
-import asyncio
 import json
 import os
 import re
-import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 from unittest import mock
@@ -12,11 +10,10 @@ from unittest import mock
 import pandas as pd
 import psutil
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from support import BOTH_DEFECTS, NIGHTDESK, Night, brief, many, process, table, wait_until
+from playwright.sync_api import expect
+from screens import download, shows
+from support import BOTH_DEFECTS, Night, brief, many
 
-from nightdesk.checks.browser import NAMES
-from nightdesk.flows.server import free_port
 from nightdesk.simulator.author import Author
 from nightdesk.simulator.faults import inject
 from nightdesk.simulator.server import Simulator
@@ -28,7 +25,6 @@ from nightdesk.text import usd
 pytestmark = pytest.mark.slow
 
 HOSTILE = '=<img src="http://127.0.0.1:9/a" onerror="document.title=1"> ![b](http://127.0.0.1:9/b)'
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -46,62 +42,6 @@ def workspace(tmp_path_factory, prefect, chromium):
         simulator.faults.append(inject("no_credit"))
         night.run(brief(id="waiting"), workspace=str(folder))
     return folder
-
-
-@pytest.fixture(scope="module")
-def dashboard(workspace):
-    port = free_port(0)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(workspace.parent)
-        Path(".env").write_text("WORDPRESS_APP_PASSWORD=from-the-file")
-        variables = {"NIGHTDESK_TIMEZONE": "Asia/Tokyo", "BRAVE_API_KEY": "secret", "AWS_SECRET_ACCESS_KEY": "secret"}
-        with process(*NIGHTDESK, "dashboard", "--port", port, env=variables) as server:
-            wait_until(lambda: "Dashboard:" in server.output())
-            server.url = f"http://127.0.0.1:{port}"
-            yield server
-
-
-@pytest.fixture(scope="module")
-def browser(dashboard):
-    with sync_playwright() as playwright:
-        path = next(filter(None, map(shutil.which, [*NAMES, playwright.chromium.executable_path])))
-        # A zone far from the dashboard's own, which must not shift any day.
-        yield playwright.chromium.launch(executable_path=path).new_context(timezone_id="America/Los_Angeles")
-    asyncio.set_event_loop(None)
-
-
-@pytest.fixture
-def visit(browser, dashboard):
-    page, outside = browser.new_page(), []
-    page.route(lambda url: not url.startswith(dashboard.url), lambda it: (outside.append(it.request.url), it.abort()))
-
-    def go(path):
-        page.goto(f"{dashboard.url}/{path}")
-        expect(page.get_by_text("No real model was called")).to_be_visible()
-        expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
-        return page
-
-    yield go
-    assert page.get_by_test_id("stException").count() == 0
-    assert (outside, page.title() == "1") == ([], False)
-    page.close()
-
-
-@pytest.fixture
-def ledger(workspace):
-    return lambda name: table(name, workspace)
-
-
-def shows(page, figures):
-    for name, value in figures.items():
-        metric = page.get_by_test_id("stMetric").filter(has=page.get_by_text(name, exact=True))
-        expect(metric.get_by_test_id("stMetricValue")).to_have_text(str(value))
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        page.locator(f".st-key-{name}").get_by_role("button", name="CSV").first.click()
-    return pd.read_csv(started.value.path())
 
 
 def test_overview(visit, ledger):
@@ -142,7 +82,7 @@ def test_filters_are_in_the_link_and_follow_from_page_to_page(visit, ledger):
     expect(page).to_have_url(re.compile("pipeline=page"))  # Streamlit sets the address after it has drawn the page.
 
 
-@pytest.mark.parametrize("name", ["", "spend", "tools", "degradation", "pieces"])
+@pytest.mark.parametrize("name", ["", "spend", "tools", "degradation", "compare", "pieces"])
 def test_a_period_with_nothing_in_it_breaks_no_page(visit, name):
     page = visit(f"{name}?period=Chosen+days&days=2025-01-01&days=2025-01-02")
     expect(page.get_by_text("None in this period.").first).to_be_visible()

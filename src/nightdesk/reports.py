@@ -87,7 +87,9 @@ class Ledger:
             FROM {{calls}} GROUP BY ALL ORDER BY day""")
 
     def daily_spend(self) -> pd.DataFrame:
-        return self.sql("SELECT day, pipeline, sum(cost_usd) AS cost_usd FROM {calls} GROUP BY ALL ORDER BY day")
+        return self.sql("""
+            SELECT day, if(comparison IS NULL, pipeline, 'comparisons') AS pipeline, sum(cost_usd) AS cost_usd
+            FROM {calls} GROUP BY ALL ORDER BY day""")
 
     def unused_spend(self) -> pd.DataFrame:
         """Good calls whose work was not delivered: rounds after the best one, and briefs that failed."""

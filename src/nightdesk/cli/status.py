@@ -65,8 +65,10 @@ def show_status(settings: Settings, as_json: bool) -> None:
     quarter = Ledger(settings.workspace, settings.timezone, since=today - timedelta(DECISION_DAYS - 1))
     overruled = records(overruled_by_recipe(quarter))
     damaged = sorted({*month.damaged, *recent.damaged, *quarter.damaged, *found.damaged})
+    compared = float(days.cost_usd[days.comparison.notna()].sum())
     if as_json:
         spend = {"today_usd": spent_today, "month_usd": spent_month, "daily_budget_usd": float(settings.daily_budget)}
+        spend["comparisons_month_usd"] = compared
         lists: dict[str, Any] = {
             "queue": queue,
             "attention": attention.to_dict("records"),
@@ -86,6 +88,8 @@ def show_status(settings: Settings, as_json: bool) -> None:
     say(f"Spent today ({settings.timezone}): {daily}. This month: {usd(spent_month)}{monthly}.")
     if estimated := float(days.cost_usd[days.estimated].sum()):
         say(f"Of the month's, {usd(estimated)} is an estimate for calls that were cut short.")
+    if compared:
+        say(f"Of the month's, {usd(compared)} went on comparisons.")
     if backlog is not None:
         say(f"Due in {settings.briefs}: {backlog:,}.")
     if not exported:

@@ -1,0 +1,71 @@
+"""A real dashboard in real Chromium. A test file that uses these fixtures gives its own `workspace`."""
+
+import asyncio
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support import NIGHTDESK, process, table, wait_until
+
+from nightdesk.checks.browser import NAMES
+from nightdesk.flows.server import free_port
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def dashboard(workspace):
+    port = free_port(0)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(workspace.parent)
+        Path(".env").write_text("WORDPRESS_APP_PASSWORD=from-the-file")
+        variables = {"NIGHTDESK_TIMEZONE": "Asia/Tokyo", "BRAVE_API_KEY": "secret", "AWS_SECRET_ACCESS_KEY": "secret"}
+        with process(*NIGHTDESK, "dashboard", "--port", port, env=variables) as server:
+            wait_until(lambda: "Dashboard:" in server.output())
+            server.url = f"http://127.0.0.1:{port}"
+            yield server
+
+
+@pytest.fixture(scope="module")
+def browser(dashboard):
+    with sync_playwright() as playwright:
+        path = next(filter(None, map(shutil.which, [*NAMES, playwright.chromium.executable_path])))
+        # A zone far from the dashboard's own, which must not shift any day.
+        yield playwright.chromium.launch(executable_path=path).new_context(timezone_id="America/Los_Angeles")
+    asyncio.set_event_loop(None)
+
+
+@pytest.fixture
+def visit(browser, dashboard):
+    page, outside = browser.new_page(), []
+    page.route(lambda url: not url.startswith(dashboard.url), lambda it: (outside.append(it.request.url), it.abort()))
+
+    def go(path):
+        page.goto(f"{dashboard.url}/{path}")
+        expect(page.get_by_text("No real model was called")).to_be_visible()
+        expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
+        return page
+
+    yield go
+    assert page.get_by_test_id("stException").count() == 0
+    assert (outside, page.title() == "1") == ([], False)
+    page.close()
+
+
+@pytest.fixture
+def ledger(workspace):
+    return lambda name: table(name, workspace)
+
+
+def shows(page, figures):
+    for name, value in figures.items():
+        metric = page.get_by_test_id("stMetric").filter(has=page.get_by_text(name, exact=True))
+        expect(metric.get_by_test_id("stMetricValue")).to_have_text(str(value))
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        page.locator(f".st-key-{name}").get_by_role("button", name="CSV").first.click()
+    return pd.read_csv(started.value.path())
