@@ -12,6 +12,7 @@ from nightdesk.pipelines.order import Order
 from nightdesk.pipelines.outset import Outset, with_drawings
 from nightdesk.pipelines.recipe import Recipe
 from nightdesk.pipelines.rounds import Rounds
+from nightdesk.pipelines.workshop import Workshop
 from nightdesk.research.search import Search
 from nightdesk.storage.piece import Piece, Record
 
@@ -24,6 +25,7 @@ class Bench:
     rounds: Rounds
     dossier: Dossier
     equipment: Equipment
+    workshop: Workshop
 
 
 async def bench_for(piece: Piece, record: Record, recipe: Recipe, desk: Desk, order: Order) -> Bench:
@@ -45,11 +47,12 @@ async def bench_for(piece: Piece, record: Record, recipe: Recipe, desk: Desk, or
         )
 
     outset = await with_drawings(await asyncio.to_thread(read_outset), desk.browser)
-    recipe = recipe.for_original(outset.materials.original)
+    recipe = recipe.with_pipeline(recipe.pipeline.for_original(outset.materials.original))
     rounds = Rounds(piece, record, recipe.pipeline, outset)
     may_wait = record.waits_for_sources < MAX_WAITS_FOR_SOURCES
     library = Library(piece, desk.keys, desk.settings.contact, order.local_sources, may_wait)
     dossier = await asyncio.to_thread(read_dossier)
     search = Search.configured(desk.settings, desk.keys, dossier.brief.known_language or "en")
     site = None if recipe.pipeline.is_page else order.stockroom.site_for(dossier)
-    return Bench(recipe, rounds, dossier, Equipment(library, desk.browser, search, dossier.hosts, site))
+    equipment = Equipment(library, desk.browser, search, dossier.hosts, site)
+    return Bench(recipe, rounds, dossier, equipment, Workshop(piece, record, recipe.pipeline, rounds, dossier))

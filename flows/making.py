@@ -15,21 +15,20 @@ from prefect.states import Completed, Failed
 from nightdesk.briefs.brief import Brief
 from nightdesk.desk import Desk
 from nightdesk.errors import Failure, InputError, StorageError
-from nightdesk.flows.bench import bench_for
+from nightdesk.flows.bench import Bench, bench_for
+from nightdesk.flows.parts import Lanes
 from nightdesk.flows.piece import write
 from nightdesk.guards.ladder import Ladder, Load
 from nightdesk.guards.purse import Purse
 from nightdesk.guards.recorder import Recorder
 from nightdesk.pipelines.delivery import Ending, deliver
-from nightdesk.pipelines.dossier import Dossier
 from nightdesk.pipelines.editions import open_edition
-from nightdesk.pipelines.forecast import Forecaster
+from nightdesk.pipelines.forecast import Forecast, Forecaster
 from nightdesk.pipelines.order import Order
 from nightdesk.pipelines.outcome import Outcome
 from nightdesk.pipelines.recipe import Recipe
-from nightdesk.pipelines.rounds import Rounds
 from nightdesk.pipelines.sheets import PresentBriefs
-from nightdesk.pipelines.sizes import plain_input_bound, revision_size, whole_size
+from nightdesk.pipelines.sizes import is_long, plain_input_bound, revision_size, whole_size
 from nightdesk.pipelines.translations import WAITING, edition_to_translate
 from nightdesk.publishing.automatic import publish_automatically
 from nightdesk.storage.piece import Piece, Record
@@ -37,6 +36,7 @@ from nightdesk.tasks.guarded import named_by
 from nightdesk.text import usd
 
 AMPLE = Decimal("2.5")  # While others run beside a brief, this many times its likely cost is set aside for it.
+AMPLE_FOR_A_PART = Decimal("1.5")
 
 
 class Maker:
@@ -45,6 +45,7 @@ class Maker:
         self._recipes = {kind: Recipe(pipeline, desk.lineups[0]) for kind, pipeline in order.pipelines.items()}
         self._forecaster = Forecaster(desk.lineups[0], desk.store.paces, order.style, desk.settings.economy)
         self._present_briefs = PresentBriefs(desk.settings)
+        self._part_lanes = asyncio.Semaphore(desk.concurrency)
 
     async def make(self, brief: Brief) -> Outcome:
         piece, recipe = Piece(self._store.workspace, brief.brief_id), self._recipes[brief.kind]
@@ -61,13 +62,14 @@ class Maker:
             await clerk.do(self._store.leases.release, brief.brief_id, finished=False)
             return Outcome.refused(brief, problem)
 
-        recipe, rounds, dossier, equipment = bench.recipe, bench.rounds, bench.dossier, bench.equipment
+        recipe, rounds, equipment = bench.recipe, bench.rounds, bench.equipment
         budget = recipe.pipeline.budget_for(record.brief, self._settings)
         purse = await clerk.do(Purse, self._store, brief.brief_id, record.edition, budget)
-        ladder = self._ladder(record, rounds, dossier, recipe, purse)
+        ladder, forecast = self._ladder(record, bench, purse), self._forecaster.of(record.brief, recipe.pipeline)
+        lanes = Lanes(self._part_lanes, forecast.part * AMPLE_FOR_A_PART)
 
         async def work() -> None:
-            await ladder.climb_down(lambda shift: write(rounds, dossier, recipe, equipment, shift), save_descents)
+            await ladder.climb_down(lambda shift: write(bench, shift, lanes), save_descents)
 
         def save_descents() -> None:
             record.descents = ladder.descents
@@ -78,7 +80,7 @@ class Maker:
             ending = Ending(failure, ladder.descents, ladder.hindered, unread, ladder.tags, budget, seconds)
             return await clerk.do(deliver, self._store, piece, record, rounds, recipe.pipeline, ending, self._order.id)
 
-        if obstacle := await self._admit(record.brief, rounds, recipe, purse):
+        if obstacle := await self._admit(bench, forecast, purse):
             return await finish(obstacle, 0)  # There may be thousands like it, and a Prefect task is slow.
         outcome = await _as_a_task(brief.brief_id, work, finish)
         return await self._published(piece, outcome) if record.to_publish else outcome
@@ -89,7 +91,8 @@ class Maker:
         self._store.leases.release(piece.brief_id, finished=not record.is_queued)
         return Outcome.of(piece, record, already_done=record.order != self._order.id)
 
-    def _ladder(self, record: Record, rounds: Rounds, dossier: Dossier, recipe: Recipe, purse: Purse) -> Ladder:
+    def _ladder(self, record: Record, bench: Bench, purse: Purse) -> Ladder:
+        rounds, dossier, recipe = bench.rounds, bench.dossier, bench.recipe
         brief, pipeline = record.brief, recipe.pipeline
         recorder = Recorder(
             self._store, brief_id=brief.brief_id, edition=record.edition, pipeline=brief.kind, recipe=recipe.hash
@@ -100,19 +103,23 @@ class Maker:
             size=revision_size(whole) if is_edited else whole,
             plain_input=plain_input_bound(recipe, dossier),
             role="builder",
-            has_draft=lambda: bool(rounds.made),
+            has_draft=lambda: bool(rounds.made or bench.workshop.done),
+            has_parts=lambda: bool(bench.workshop.done),
         )
         lineups = [recipe.lineup, *self._desk.lineups[1:]]
         ladder = Ladder(pipeline.definition.ladder, lineups, load, self._desk.switchboard, purse, recorder)
         ladder.descents += record.descents
         return ladder
 
-    async def _admit(self, brief: Brief, rounds: Rounds, recipe: Recipe, purse: Purse) -> Failure | None:
+    async def _admit(self, bench: Bench, forecast: Forecast, purse: Purse) -> Failure | None:
         """Wait until the day's money can see the brief through. Returns what keeps it from starting, if anything."""
-        if (closed := self._desk.closed()) and not rounds.made:
+        if (closed := self._desk.closed()) and not bench.rounds.made:
             return closed
-        forecast = self._forecaster.of(brief, recipe.pipeline)
-        needed = forecast.revision if rounds.draft(recipe.pipeline.definition.ladder[0]) else forecast.likely
+        needed = forecast.likely
+        if bench.rounds.draft(bench.recipe.pipeline.definition.ladder[0]):
+            needed = forecast.revision
+        elif bench.workshop.done or is_long(bench.dossier.brief, bench.recipe.pipeline):
+            needed = forecast.part  # It may take several days' money, and each part that is made is kept.
         try:
             await purse.admit(needed, needed * AMPLE)
         except Failure as shortage:

@@ -32,7 +32,8 @@ def step_task(name: str) -> Callable[[StepFunction[Parameters, Result]], StepFun
 
     def run_name(parameters: dict[str, Any]) -> str:
         step = f"{name} {parameters['round_number']}" if "round_number" in parameters else name
-        return " · ".join([parameters["shift"].brief_id, step, parameters["shift"].level.name])
+        shift = parameters["shift"]
+        return " · ".join(filter(None, [shift.brief_id, shift.part, step, shift.level.name]))
 
     def decorate(function: StepFunction[Parameters, Result]) -> StepFunction[Parameters, Result]:
         task: StepFunction[Parameters, Result] = Task(

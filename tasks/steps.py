@@ -65,7 +65,8 @@ async def build(
         if shift.level.plain:
             conversation = replying(dossier, recipe, spec, shift.level, files)
         else:
-            environment = Environment(recipe.pipeline, files, equipment, partial(shift.buy, step))
+            look = partial(run_checks, recipe.pipeline, dossier, spec, equipment=equipment, explores=False)
+            environment = Environment(recipe.pipeline, files, equipment, partial(shift.buy, step), look)
             conversation = building(dossier, recipe, spec, critique, shift.level, environment)
         built = await shift.converse(step, conversation)
     log_step(step, given=critique or dossier.note or spec or dossier, made=built)

@@ -58,6 +58,7 @@ OWNERS = {
     "refusal": Owner.LADDER,
     "context_overflow": Owner.LADDER,
     "no_tools": Owner.LADDER,
+    "part_failed": Owner.LADDER,
     "bad_request": Owner.BRIEF,
     "bad_spec": Owner.BRIEF,
     "broken_check": Owner.BRIEF,
@@ -87,7 +88,10 @@ BRIEFS_OWN_FAULTS = {
     "unusable_output",
     "no_sources",
     "internal_error",
+    "part_failed",
 }
+# In a long piece these end one part, and the others go on.
+A_PARTS_OWN_FAULTS = BRIEFS_OWN_FAULTS - {"budget", "internal_error"} | {"no_progress"}
 # The model can't be had at present, whatever is asked of it.
 MODEL_UNAVAILABLE = {"retries_used_up", "daily_quota"}
 # These say nothing about the brief, so they may delay a piece and never settle its quality.

@@ -52,6 +52,9 @@ class Snapshot(Mapping[str, bytes]):
     def with_files(self, files: Mapping[str, bytes]) -> "Snapshot":
         return Snapshot({**self._files, **files}, self._transcription)
 
+    def without(self, paths: Collection[str]) -> "Snapshot":
+        return self.only({path: content for path, content in self.items() if path not in paths})
+
     def only(self, files: Mapping[str, bytes]) -> "Snapshot":
         """Other files, which are read as these are."""
         return Snapshot(files, self._transcription)

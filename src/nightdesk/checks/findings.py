@@ -60,6 +60,7 @@ class Demands:
     hosts: Sequence[str] = ()  # the outside hosts that a page may use
     earlier: Mapping[str, str] = field(default_factory=dict)  # earlier pieces of the series, by title
     explores: bool = True  # whether code works the controls and forms of a page
+    is_long: bool = False  # It was made in parts, and may have many pages.
 
 
 class Report:
@@ -69,6 +70,7 @@ class Report:
         self.findings, self.title, self.screenshots = findings, title, screenshots or []
         self.inherited: list[Finding] = []  # the faults that the user's original had already, which block nothing
         self.claims: list[Claim] = []
+        self.shown = ""  # the words that a page showed, some of which its scripts may have put together
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.findings)) or "Every check passed."

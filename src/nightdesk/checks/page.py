@@ -20,7 +20,7 @@ from nightdesk.checks.visit import ORIGIN, Site, Visit, own_path, served_file, v
 from nightdesk.checks.wording import check_wording
 from nightdesk.text import shorten
 
-MAX_PAGES = 10
+MAX_PAGES, MAX_PAGES_WHEN_LONG = 10, 200
 TALLEST = {DESKTOP: 2000, PHONE: 1400}
 SCROLL_PAUSE_MILLISECONDS, LONGEST_SCROLL = 120, 12_000
 
@@ -44,6 +44,7 @@ async def check_page(browser: Browser, site: Site, entry: str, demands: Demands,
     site = sources = Sources(site)
     explores = demands.explores and (focus is None or focus.explores)
     queue = [path for path in dict.fromkeys(focus.pages) if site(path) is not None][:MAX_PAGES] if focus else [entry]
+    most_pages = MAX_PAGES_WHEN_LONG if demands.is_long else MAX_PAGES
     for path in queue:
         async with visiting(browser, site, path, report.findings, demands.hosts) as visit:
             await visit.load()
@@ -52,7 +53,7 @@ async def check_page(browser: Browser, site: Site, entry: str, demands: Demands,
                 if explores and not pages[path]["hasControls"]:
                     report.findings += await glance(visit, sources)
         if path in pages and not focus:
-            queue += [it for it in _linked_pages(pages[path], site) if it not in queue][: MAX_PAGES - len(queue)]
+            queue += [it for it in _linked_pages(pages[path], site) if it not in queue][: most_pages - len(queue)]
     usable = [path for path, page in pages.items() if page["hasControls"]]
     explored = Exploration()
     if explores and usable and not any(finding.check in FATAL for finding in report.findings):
@@ -62,11 +63,13 @@ async def check_page(browser: Browser, site: Site, entry: str, demands: Demands,
     if queue and queue[0] in pages:
         passages = [(path, page["text"]) for path, page in pages.items()]
         text = "\n".join(text for _, text in passages)
+        report.shown = text
         report.findings += await asyncio.to_thread(list, check_wording(text, passages, demands))
     if not any(finding.check in FATAL for finding in report.findings):
         played = await play_scenarios(browser, site, entry, demands)
         report.findings += played.findings
         report.screenshots += played.screenshots
+        report.shown += played.shown
     if focus:
         report.findings = sorted({_comparable(it, site, entry, queue) for it in report.findings}, key=str)
     else:

@@ -34,6 +34,7 @@ async def play_scenarios(browser: Browser, site: Site, entry: str, demands: Dema
         if isinstance(played, BaseException):
             raise played
         report.findings += played.findings
+        report.shown += f"\n{played.shown}"
         shown = {it.jpeg for it in report.screenshots}
         report.screenshots += [it for it in played.screenshots if it.jpeg not in shown]
     del report.screenshots[MAX_SCREENSHOTS:]
@@ -80,6 +81,7 @@ async def _played(opener: Opener, scenario: Scenario, number: int) -> Report:
                 await check_width(player, f'"{scenario.name}"')
                 caption = f"After scenario {number} {slug(scenario.name)}".strip()
                 report.screenshots.append(await photograph(player, steps, caption))
+                report.shown = await visit.inspect(SHOWN_TEXT)
     has_gestures = any(is_action(it) and it.do not in ("wait", "open") for it in steps)
     if is_suspect and has_gestures and not report.findings and await _is_empty(opener, scenario):
         held = "; ".join(str(it) for it in steps if it.is_expectation)

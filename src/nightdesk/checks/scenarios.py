@@ -167,6 +167,7 @@ class Scenario(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
     name: str
+    feature: str = Field(default="", description="the id of the feature that it proves")
     steps: list[Action] = Field(max_length=MAX_STEPS)
 
     @model_validator(mode="after")

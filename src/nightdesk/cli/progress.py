@@ -23,6 +23,7 @@ class _Row:
     round: int = 0
     spent: float = 0
     trouble: str = ""
+    parts: str = ""  # of a long piece, how many are done
 
 
 def _short_name(brief_id: str) -> str:
@@ -46,7 +47,8 @@ class Progress:
         if event["event"] == "step_started":
             self._begun = True
             row = self._running.setdefault(brief_id, _Row())
-            row.level, row.step, row.round, row.trouble = event["level"], event["step"], event["round"], ""
+            row.level, row.round, row.trouble = event["level"], event["round"], ""
+            row.step = " · ".join(filter(None, [event["part"], event["step"]]))
             step = f"{row.step} {row.round or ''}".strip()
             self._log(f"{brief_id}: {step} ({row.level}, {usd(row.spent)} so far)")
         elif event["event"] == "call" and brief_id in self._running:
@@ -60,6 +62,11 @@ class Progress:
             )
             if row.trouble:
                 self._log(f"{brief_id}: {row.trouble}")
+        elif event["event"] == "parts":
+            row = self._running.setdefault(brief_id, _Row())
+            if row.parts != (parts := f"{event['done']} of {event['listed']} parts"):
+                row.parts = parts
+                self._log(f"{brief_id}: {parts} done")
         elif event["event"] == "held_elsewhere":
             self._begun = True
             self._held.add(brief_id)
@@ -89,7 +96,8 @@ class Progress:
         self._spinner.update(text=f"{state}; another run is making {held}" if held else state)
         running = list(self._running.items())[:MAX_ROWS]
         rows = [
-            (shorten(name, 45), it.level, it.step, it.round or "", usd(it.spent), it.trouble) for name, it in running
+            (shorten(name, 45), it.level, it.step, it.round or "", usd(it.spent), it.trouble or it.parts)
+            for name, it in running
         ]
         if not rows:
             return Group(self._spinner)

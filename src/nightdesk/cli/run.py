@@ -107,6 +107,8 @@ def _show(outcomes: list[Outcome], spending: str) -> None:
 
 
 def _for_the_editor(outcome: Outcome) -> Iterator[str]:
+    if outcome.handover:
+        yield f"{outcome.brief_id}: before it goes live, read {outcome.handover.removeprefix(f'{Path.cwd()}{os.sep}')}"
     lists = {
         "the original had these faults already, and they were left as they are": outcome.inherited,
         "no source was found for these, so check them": outcome.unsupported,

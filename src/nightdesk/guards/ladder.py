@@ -1,5 +1,6 @@
 """The ladder: one brief's way down the levels, with the time and money that each is allowed."""
 
+import math
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -33,6 +34,7 @@ class Load:
     plain_input: int  # a bound on the tokens of the last level's prompt
     role: Role | None = None  # the role whose model writes the piece; None for an agent of the user's
     has_draft: Callable[[], bool] = lambda: False  # whether something could be delivered already
+    has_parts: Callable[[], bool] = lambda: False  # whether a long piece is under way, whose rest must match
     can_wait: bool = True  # whether a later run will take up what this one has to leave
 
 
@@ -111,7 +113,7 @@ class Ladder:
             raise Failure("no_tools", f"{writer.model} has no tools, so it runs at the minimal level")
 
     def _would_descend_for(self, failure: Failure) -> bool:
-        if self._at_bottom or failure.owner in (Owner.RUN, Owner.BRIEF):
+        if self._at_bottom or failure.owner in (Owner.RUN, Owner.BRIEF) or self._load.has_parts():
             return False
         nothing_to_gain = failure.cause in MODEL_UNAVAILABLE and self._load.has_draft()
         return not (self._load.can_wait and (failure.owner is Owner.NEXT_RUN or nothing_to_gain))
@@ -128,9 +130,11 @@ class Ladder:
         shares = [level.time for level in self._levels]
         ends_at = self._started + usable * sum(shares[: self._rung + 1]) / sum(shares)
         kept = self._kept()
+        is_binding = self._switchboard.settings.deadline or self._switchboard.settings.economy
         return Allowance(
             starts_at=self._started,
             ends_at=ends_at,
+            last_moment=self._started + usable if is_binding else math.inf,
             step_seconds=timing.step(longest_reply),
             kept=lambda: Decimal(0) if self._load.has_draft() else kept,
         )

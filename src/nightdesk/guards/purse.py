@@ -27,6 +27,9 @@ class Purse:
         while not self.batched and not await self._clerk.do(start):
             await asyncio.sleep(pause := min(pause * 2, LONGEST_PAUSE))
 
+    async def left(self) -> Decimal:
+        return (await self._clerk.do(self._budget.balances, self._brief_id, self._edition, self.cap)).brief.left
+
     async def try_reserve(
         self, row: CallRow, quote: Quote, turn_key: str = "", estimator: Estimator | None = None
     ) -> Hold | None:

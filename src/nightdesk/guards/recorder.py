@@ -39,9 +39,9 @@ class Recorder:
     def record(self, row: Row, memo: Memo | None = None) -> None:
         self._clerk.hand_in(self._journal.record, row.as_event(), memo)
 
-    def announce_start(self, tags: StepTags) -> None:
+    def announce(self, kind: str, **fields: Any) -> None:
         """This is only for whoever is showing progress, and is not stored."""
-        self._journal.announce({"event": "step_started", **tags})
+        self._journal.announce({"event": kind, "brief_id": self.brief_id} | fields)
 
     async def recall(self, prefix: str) -> dict[str, str]:
         return await self._clerk.do(self._journal.recall, self.brief_id, prefix)
@@ -57,7 +57,8 @@ class Recorder:
             "prompt": f"{prompt.context}\n\n{prompt.task}".strip(),
             "turns": [_transcribed(turn) for turn in history],
         }
-        name = f"transcripts/v{self._edition}-{tags['round']:02}-{tags['role']}-{tags['level']}.json"
+        work = "-".join(filter(None, [f"v{self._edition}", tags["part"]]))
+        name = f"transcripts/{work}-{tags['round']:02}-{tags['role']}-{tags['level']}.json"
         self._piece.write(name, self.without_keys(json.dumps(transcript, ensure_ascii=False, indent=1)))
 
     def without_keys(self, text: str) -> str:

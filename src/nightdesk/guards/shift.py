@@ -36,6 +36,7 @@ class Allowance:
 
     starts_at: float  # in economy mode this lies ahead, because waiting for batches is not counted
     ends_at: float
+    last_moment: float  # which no fresh start may pass: that of a deadline that the user has set
     step_seconds: float
     kept: Callable[[], Decimal]  # what it must leave of the brief's budget
 
@@ -51,9 +52,26 @@ class Shift:
         recorder: Recorder,
     ) -> None:
         self.level, self.brief_id = level, recorder.brief_id
+        self.part: str | None = None
         self.latest_step: Step | None = None
         self._lineup, self._allowance = lineup, allowance
         self._switchboard, self._purse, self._recorder = switchboard, purse, recorder
+
+    def afresh(self, part: str | None = None) -> "Shift":
+        """With its clock started again: each part of a long piece has as long as a piece, and so has the last pass."""
+        allowed = self._allowance
+        starts_at = max(time.monotonic(), allowed.starts_at)
+        ends_at = min(starts_at + allowed.ends_at - allowed.starts_at, allowed.last_moment)
+        allowed = replace(allowed, starts_at=starts_at, ends_at=ends_at)
+        fresh = Shift(self.level, self._lineup, allowed, self._switchboard, self._purse, self._recorder)
+        fresh.part = part
+        return fresh
+
+    async def money_left(self) -> Decimal:
+        return await self._purse.left()
+
+    def announce_parts(self, done: int, listed: int) -> None:
+        self._recorder.announce("parts", done=done, listed=listed)
 
     @asynccontextmanager
     async def step(
@@ -66,12 +84,11 @@ class Shift:
         shift_end = clock + (self._allowance.ends_at - clock) * time_share
         choice = self._lineup.choice(role, self.level.tier, self.level.thinking)
         in_ledger = "builder" if role == "fixer" else role or name  # The round tells a revision from a first draft.
-        tags = StepTags(
-            **self._recorder.tags(self.level.name, choice.endpoint), step=name, round=round_number, role=in_ledger
-        )
+        whose = self._recorder.tags(self.level.name, choice.endpoint)
+        tags = StepTags(**whose, part=self.part, step=name, round=round_number, role=in_ledger)
         step = Step(tags, choice, ends_at=min(own_end, shift_end), kept=self._allowance.kept)
         self.latest_step = step
-        self._recorder.announce_start(tags)
+        self._recorder.announce("step_started", **tags)
         try:
             if step.ends_at <= started:
                 raise TimeoutError

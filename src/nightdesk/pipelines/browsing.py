@@ -55,8 +55,8 @@ class Browsing:
     async def use_page(self, steps: list[Action], fresh: bool = False, screenshot: bool = False) -> ToolResult:
         """Take up to 30 steps on the page, which stays as your last call left it. fresh starts on a new desktop page.
 
-        Stops at a step that fails. Returns problems, downloads, dialogs and the like, and the accessibility tree
-        (up to 8,000 characters): whole at first or with no steps, and otherwise the lines that changed.
+        Stops at a step that fails. A native confirm() is accepted unless dismiss follows in the same call. Returns
+        problems, downloads, dialogs and the like, and the accessibility tree (up to 8,000 characters) or its changes.
         """
         earlier = [] if fresh else self._attempts
         if sum(it.worked for it in earlier) + len(steps) > MAX_STEPS_ON_ONE_PAGE:

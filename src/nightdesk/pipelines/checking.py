@@ -32,10 +32,15 @@ in_a_thread = partial(to_thread.run_sync, abandon_on_cancel=True)
 
 
 async def run_checks(
-    pipeline: Pipeline, dossier: Dossier, spec: Spec | None, files: Snapshot, equipment: Equipment
+    pipeline: Pipeline,
+    dossier: Dossier,
+    spec: Spec | None,
+    files: Snapshot,
+    equipment: Equipment,
+    explores: bool = True,
 ) -> Report:
     """A change or a translation answers only for the faults that what it was made from did not have."""
-    outset, demands = dossier.outset, replace(dossier.demands(spec), explores=pipeline.definition.explore)
+    outset, demands = dossier.outset, replace(dossier.demands(spec), explores=explores and pipeline.definition.explore)
     examiner = _Examiner(pipeline, dossier, files, equipment)
     report = await examiner.examine(files, demands)
     if report.findings and (before := outset.to_translate or outset.original):
@@ -76,7 +81,7 @@ class _Examiner:
             report = await in_a_thread(self._article, texts[entry], demands)
         for linter in self._pipeline.definition.linters if entry in texts else ():
             report.findings += await in_a_thread(run_linter, linter, texts, entry)
-        for check in self._pipeline.checks:
+        for check in [] if self._dossier.placement else self._pipeline.checks:  # They were written for a whole piece.
             problems = await in_a_thread(_problems_found, check, texts, self._dossier.brief)
             report.findings += [Finding(check=check.__name__, where=entry, what=problem) for problem in problems]
         return report
@@ -96,6 +101,15 @@ class _Examiner:
         from nightdesk.checks.page import Focus, check_page
 
         entry, outset, focus = self._pipeline.entry, self._dossier.outset, None
+        if placement := self._dossier.placement:
+            changed = files.differing_from(outset.files)
+            pages = [path for path in dict.fromkeys([*placement.part.files, *changed]) if path.endswith(PAGE_SUFFIXES)]
+            browser = self._equipment.browser
+            report = await check_page(browser, files.get, entry, demands, Focus(pages or [entry], explores=True))
+            report.findings += await placement.regression.findings(
+                browser, files, entry, demands, placement.earlier_scenarios
+            )
+            return report
         if outset.work != "make":
             changed = self._draft.differing_from(outset.original)
             pages = [path for path in changed if path.endswith(PAGE_SUFFIXES)]

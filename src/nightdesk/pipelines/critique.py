@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nightdesk.checks.findings import Claim, Report
-from nightdesk.storage.piece import Round, Verdict
+from nightdesk.storage.piece import Round, Score, Verdict
 from nightdesk.text import shorten
 
 STUCK_ROUNDS = 4
@@ -22,14 +22,22 @@ class Tried:
 class Judgement:
     """The evaluator's verdict on each criterion. One that is `unproven` has not passed, but no fault was found."""
 
-    def __init__(self, verdicts: list[Verdict], unproven: Sequence[str] = (), claims: Sequence[Claim] = ()) -> None:
-        self.verdicts, self.unproven, self.claims = verdicts, list(unproven), list(claims)
+    def __init__(
+        self,
+        verdicts: list[Verdict],
+        unproven: Sequence[str] = (),
+        claims: Sequence[Claim] = (),
+        scores: Sequence[Score] = (),
+    ) -> None:
+        self.verdicts, self.unproven, self.claims, self.scores = verdicts, list(unproven), list(claims), list(scores)
+        self.wishes = [score for score in scores if score.asks_for_better]
         self.failed = [it for it in verdicts if not it.passed and it.criterion not in unproven]
 
     def __str__(self) -> str:
         lines = [
             f"[{it.criterion}] {'passed' if it.passed else 'FAILED'}: {it.evidence} {it.fix}" for it in self.verdicts
         ]
+        lines += [f"[{it.aspect}] {it.score} of 5. {it.better}" for it in self.scores]
         return "\n".join(line.strip() for line in lines)
 
 
@@ -54,6 +62,7 @@ class Critique:
 
     def __str__(self) -> str:
         failures = [*map(str, self.report.findings), *(f"[{it.criterion}] {it.fix}" for it in self.judgement.failed)]
+        failures += [f"[{it.aspect}] {it.better}" for it in self.judgement.wishes]
         return "\n".join(failures) or "an edited spec"
 
 

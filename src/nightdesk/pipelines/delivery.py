@@ -15,7 +15,7 @@ from nightdesk.pipelines.rounds import Rounds
 from nightdesk.sites.configured import publishes_automatically
 from nightdesk.snapshot import Snapshot
 from nightdesk.storage.journal import Memo
-from nightdesk.storage.piece import DraftKind, Piece, Record, Round
+from nightdesk.storage.piece import HANDOVER, DraftKind, Piece, Record, Round
 from nightdesk.storage.rows import OutcomeRow, Tags
 from nightdesk.storage.store import Store
 from nightdesk.text import shorten
@@ -101,6 +101,7 @@ def _note_delivered(record: Record, best: Round, spec: str, ending: Ending, entr
     record.draft_kind = None if passed else _draft_kind(ending)
     record.title, record.best_round = best.title or record.brief.topic, best.number
     record.inherited, record.unsupported = best.inherited, [it.text for it in best.claims if not it.source]
+    record.missing_parts, record.has_handover = best.missing, HANDOVER in best.paths
     record.spec = best.spec or spec  # A spec that came after a plain reply is no edit.
     record.delivered, record.entry, record.delivered_brief = record.edition, entry, None
     record.reason = "; ".join(filter(None, [*_shortcomings(best, spec, ending), NEXT_FOR.get(record.draft_kind)]))
@@ -143,11 +144,13 @@ def _draft_kind(ending: Ending) -> DraftKind:
 
 def _shortcomings(best: Round, spec: str, ending: Ending) -> list[str]:
     said = [] if best.spec == spec else ["made to an earlier spec"]
-    if best.findings is None:
+    if best.missing:
+        said.append(f"missing parts: {shorten('; '.join(best.missing), 600)}")
+    elif best.findings is None:
         said.append("not checked")
     elif best.findings:
         said.append(f"failed checks: {', '.join(dict.fromkeys(finding.check for finding in best.findings))}")
-    if best.verdicts is None:
+    if best.verdicts is None and not best.missing:
         said.append("not judged")
     elif best.failed_criteria:
         said.append(f"failed criteria: {', '.join(verdict.criterion for verdict in best.failed_criteria)}")

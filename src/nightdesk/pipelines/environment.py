@@ -6,9 +6,11 @@ from decimal import Decimal
 from typing import Any
 
 from nightdesk.agent.files import Folder, part_of
+from nightdesk.agent.messages import ToolResult
 from nightdesk.agent.tools import Tool, read_only
 from nightdesk.checks.assets import LinkProblem
 from nightdesk.checks.browser import Browser
+from nightdesk.checks.findings import Report
 from nightdesk.errors import ToolError
 from nightdesk.guards.levels import Level
 from nightdesk.pipelines.browsing import Browsing
@@ -24,6 +26,7 @@ from nightdesk.storage.materials import RelatedPost
 
 # Given a seller, a service, its price and the request for it, makes the request within the brief's budget.
 Buy = Callable[[str, str, Decimal, Callable[[], Awaitable[str]]], Awaitable[str]]
+Look = Callable[[Snapshot], Awaitable[Report]]  # the quick ones of the machine checks, with their screenshots
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,10 @@ class Equipment:
 
 
 class Environment:
-    def __init__(self, pipeline: Pipeline, files: Snapshot, equipment: Equipment, buy: Buy) -> None:
+    def __init__(
+        self, pipeline: Pipeline, files: Snapshot, equipment: Equipment, buy: Buy, look: Look | None = None
+    ) -> None:
+        self._look = look
         self._pipeline, self._before, self._buy = pipeline, files, buy
         self._library, self._search = equipment.library, equipment.search
         texts = files.texts(pipeline.editable)
@@ -69,7 +75,8 @@ class Environment:
         """Those that the pipeline lists and that could be of use, since every definition is paid for on every call."""
         on_the_web = self._search is not None or any(map(is_url, dossier.brief.sources))
         all_shown = all(source["whole"] for source in shown_sources(dossier, level.short))
-        has_unshown_files = dossier.outset.work != "make" and self._pipeline.is_page and not is_small(self.texts())
+        is_new = dossier.outset.work == "make"
+        has_unshown_files = self._pipeline.is_page and bool(dossier.placement or not is_small(self.texts(), is_new))
         useful = {
             "read_file": on_the_web or not all_shown or has_unshown_files,
             "fetch_url": on_the_web,
@@ -77,6 +84,7 @@ class Environment:
         }
         if dossier.outset.work == "translate":
             useful = {"read_file": has_unshown_files, "fetch_url": False, "web_search": False}
+        useful["look_at_page"] = self._look is not None and is_new and not level.short
         names = [name for name in self._pipeline.definition.tools.get(role, []) if useful.get(name, True)]
         if has_unshown_files and "read_file" in names:
             names += ["search_files", "replace_in_files"] if "edit_file" in names else ["search_files"]
@@ -87,6 +95,18 @@ class Environment:
     def seen_in_browser(self) -> str:
         """The steps that worked in this step's browser tools, and the text, tree and effects that those returned."""
         return self._browsing.seen()
+
+    @read_only
+    async def look_at_page(self) -> ToolResult:
+        """See your files in a browser: desktop and phone, where the scenarios end, and what code finds wrong.
+
+        Call it last in the turn that writes them, and you get a further turn.
+        """
+        assert self._look
+        if self._pipeline.entry not in self._folder.files:
+            raise ToolError(f"Write {self._pipeline.entry} first.")
+        report = await self._look(self.snapshot())
+        return ToolResult(text=str(report), images=report.screenshots)
 
     @read_only
     def find_posts(self, words: str) -> str:

@@ -62,6 +62,8 @@ def shown_sources(dossier: Dossier, short: bool, with_fetched: bool = True) -> l
     """As much of the sources as a prompt has room for. Fetched pages have a room of their own, and displace nothing."""
     brief, files = dossier.brief, source_files(dossier.sources)
     query = "\n".join([brief.topic, brief.notes, *brief.keywords, *brief.extra.values()])
+    if dossier.placement:
+        query = str(dossier.placement.part)
     listing = files.pop(LIST_PATH, Source(address=LIST_PATH)).text
     shown: list[Shown] = []
     for fetched in (False, True) if with_fetched else (False,):

@@ -14,7 +14,7 @@ from nightdesk.choices import Role
 from nightdesk.errors import InputError
 from nightdesk.pipelines.dossier import Dossier
 from nightdesk.pipelines.pipeline import Pipeline
-from nightdesk.pipelines.sizes import LIKELY_EDITS, PLAN, VERDICTS, draft_size
+from nightdesk.pipelines.sizes import LIKELY_EDITS, VERDICTS, draft_size, is_long, part_size, plan_size
 from nightdesk.providers.endpoints import Lineup
 from nightdesk.research.local import folder_files, media_kind
 from nightdesk.research.reading import is_url
@@ -40,6 +40,7 @@ class Forecast:
     first_pass: Decimal  # a plan, a draft and a verdict
     revision: Decimal  # with its verdict
     reading: Decimal  # of the sources that do not fit the prompt
+    part: Decimal = Decimal(0)  # one part of it, if it should turn out long, with its verdict and a fix
 
     @property
     def likely(self) -> Decimal:
@@ -87,12 +88,17 @@ class Forecaster:
             unshown = max(sources - SHOWN_TOKENS, 0) if level.as_in_chat else 0
             return Forecast(first_pass=call("builder", unshown, draft), revision=Decimal(0), reading=Decimal(0))
         screenshots = SCREENSHOT_TOKENS if pipeline.is_page else 0
-        verdict = call("evaluator", PLAN.likely + draft + screenshots, VERDICTS.likely)
+        planned = plan_size(brief, pipeline).likely
+        verdict = call("evaluator", planned + draft + screenshots, VERDICTS.likely)
         builder = self._lineup.choice("builder", level.tier, level.thinking).endpoint.model
-        plan = Decimal(0) if brief.translation_of else call("planner", 0, PLAN.likely)
+        plan = Decimal(0) if brief.translation_of else call("planner", 0, planned)
+        tokens = part_size(pipeline)
+        part = call("builder", planned, tokens) + call("evaluator", planned + tokens + screenshots, VERDICTS.likely)
+        making = part * draft / tokens if is_long(brief, pipeline) else call("builder", planned, draft)
         return Forecast(
-            first_pass=plan + call("builder", PLAN.likely, draft) + verdict,
-            revision=call("fixer", PLAN.likely + draft, LIKELY_EDITS) + verdict,
+            first_pass=plan + making + verdict,
+            part=part + call("fixer", planned + tokens, LIKELY_EDITS),
+            revision=call("fixer", planned + draft, LIKELY_EDITS) + verdict,
             reading=max(sources - SHOWN_TOKENS, 0) * self._per_input[builder],
         )
 

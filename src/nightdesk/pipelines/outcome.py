@@ -6,7 +6,7 @@ from typing import Any
 
 from nightdesk.briefs.brief import Brief
 from nightdesk.errors import InputError, Refusal
-from nightdesk.storage.piece import DELIVERED, DraftKind, Piece, Record, Status
+from nightdesk.storage.piece import DELIVERED, HANDOVER, DraftKind, Piece, Record, Status
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Outcome:
     draft_kind: DraftKind | None = None
     inherited: list[str] = field(default_factory=list)  # faults that its original had already, which blocked nothing
     unsupported: list[str] = field(default_factory=list)  # figures, dates and attributions that no source bears out
+    missing_parts: list[str] = field(default_factory=list)
+    handover: str | None = None  # the file that tells a site's owner what to replace or connect
 
     @classmethod
     def of(cls, piece: Piece, record: Record, already_done: bool = False) -> "Outcome":
@@ -37,6 +39,8 @@ class Outcome:
             draft_kind=record.draft_kind,
             inherited=[f"[{it.check}] {it.where}: {it.what}" for it in record.inherited],
             unsupported=record.unsupported,
+            missing_parts=record.missing_parts,
+            handover=piece.locate(f"v{record.edition}/{HANDOVER}") if path and record.has_handover else None,
         )
 
     @classmethod

@@ -4,10 +4,11 @@ import glob
 import inspect
 import sys
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
 from decimal import Decimal
+from fnmatch import fnmatchcase
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal
@@ -23,11 +24,12 @@ from nightdesk.guards.levels import LADDER, Level
 from nightdesk.pipelines.templates import Templates
 from nightdesk.settings import PIPELINES_FOLDER, Settings
 from nightdesk.storage.materials import Original
+from nightdesk.storage.piece import HANDOVER
 from nightdesk.text import read_text
 
 BUILT_IN = Path(__file__).parent
 BROWSER_TOOLS = ("use_page", "verify_html")
-READING_TOOLS = ("read_file", *BROWSER_TOOLS, "fetch_url", "web_search")
+READING_TOOLS = ("read_file", "look_at_page", *BROWSER_TOOLS, "fetch_url", "web_search")
 WRITING_TOOLS = ("write_file", "edit_file")
 ToolUser = Literal["planner", "builder", "evaluator"]  # the fixer has the builder's tools
 
@@ -82,6 +84,18 @@ class Pipeline:
         adapted.entry, adapted.editable = original.entry, [entry, *self.writable, "*.htm", "*.xml"]
         adapted.writable = [entry] if original.entry_only else adapted.editable
         return adapted
+
+    def for_part(self, files: Sequence[str]) -> "Pipeline":
+        """With only a part's own files to write, if it names any."""
+        adapted = copy(self)
+        if files and self.is_page:
+            named = [name for name in [*files, HANDOVER] if any(fnmatchcase(name, it) for it in self.writable)]
+            adapted.writable = list(map(glob.escape, named))
+        return adapted
+
+    @property
+    def takes_more_pages(self) -> bool:
+        return "*.html" in self.writable
 
     def budget_for(self, brief: Brief, settings: Settings) -> Decimal:
         return brief.budget or settings.budget or self.definition.budget

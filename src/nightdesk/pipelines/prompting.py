@@ -32,8 +32,17 @@ def standing_criteria(pipeline: Pipeline, dossier: Dossier) -> dict[str, str]:
 def file_variables(pipeline: Pipeline, dossier: Dossier, files: Snapshot, failures: str = "") -> dict[str, Any]:
     """What a prompt shows of a draft: its files and, where it changes a text, the difference."""
     outset, texts = dossier.outset, files.texts(pipeline.editable)
-    if outset.work == "make":
+    if outset.work == "make" and not pipeline.is_page:
         return {"files": texts, "other_files": [], "change": ""}
+    if dossier.placement and pipeline.is_page:
+        # What other parts have made meanwhile is left out, so that a resumed step finds the prompt that it paid for.
+        needed = [*files.differing_from(outset.files), *dossier.placement.files]
+        shown = shown_files({path: texts[path] for path in needed if path in texts}, failures, needed, is_new=True)
+        return {"files": shown, "other_files": [], "change": ""}
+    if outset.work == "make":
+        shared_first = sorted(texts, key=lambda path: -sum(path in text for text in texts.values()))
+        shown = shown_files(texts, f"{dossier.note} {failures}", [pipeline.entry, *shared_first], is_new=True)
+        return {"files": shown, "other_files": other_files(texts, shown), "change": ""}
     if outset.work == "change":
         before = outset.original.texts(pipeline.editable)
         likely = [*files.differing_from(outset.original), *dossier.relevant_pages, pipeline.entry]
@@ -95,6 +104,12 @@ def variables(pipeline: Pipeline, dossier: Dossier, spec: Spec | None, short: bo
         "open_claims": {},
         "findings": [],
         "verdicts": [],
+        "wishes": [],
+        "is_scored": False,
+        "is_long": False,
+        "is_first_draft": True,
+        "placement": dossier.placement,
+        "writable": pipeline.writable,
         "tried": [],
         "note": dossier.note,
         "hand_edits": [shorten(line, SHOWN_EDIT_CHARS) for line in dossier.hand_edits[:SHOWN_EDITS]],

@@ -11,7 +11,6 @@ from nightdesk.pipelines.pipeline import Pipeline
 from nightdesk.pipelines.prompting import variables
 from nightdesk.pipelines.spec import Spec
 from nightdesk.providers.endpoints import Lineup
-from nightdesk.storage.materials import Original
 from nightdesk.text import digest
 
 
@@ -26,15 +25,17 @@ class Recipe:
         definition = self.pipeline.definition.model_dump(exclude={"budget"})
         return digest(definition, self.pipeline.sources(), models, self.lineup.cheap.model)[:12]
 
-    def for_original(self, original: Original | None) -> "Recipe":
-        adapted = Recipe(self.pipeline.for_original(original), self.lineup)
+    def with_pipeline(self, pipeline: Pipeline) -> "Recipe":
+        """For the same pipeline, adapted to one piece or part. It is still the same recipe."""
+        adapted = Recipe(pipeline, self.lineup)
         adapted.hash = self.hash
         return adapted
 
     def prompt(
         self, name: str, dossier: Dossier, spec: Spec | None, short: bool, images: Sequence[Image] = (), **own: Any
     ) -> Prompt:
-        """A change and a translation have prompts of their own. `own` has the variables that only this step knows."""
-        name = name if dossier.outset.work == "make" else f"{dossier.outset.work}-{name}"
+        """A part, a change and a translation have prompts of their own. `own` has this step's own variables."""
+        work = "part" if dossier.placement else dossier.outset.work
+        name = name if work == "make" else f"{work}-{name}"
         known = variables(self.pipeline, dossier, spec, short)
         return replace(self.pipeline.prompt(name, **known | own), images=images)

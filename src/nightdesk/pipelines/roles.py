@@ -22,11 +22,21 @@ from nightdesk.pipelines.dossier import Dossier
 from nightdesk.pipelines.environment import Environment
 from nightdesk.pipelines.excerpts import reading_turns, shown_sources, whole_sources
 from nightdesk.pipelines.pipeline import Pipeline
+from nightdesk.pipelines.plans import (
+    ArticlePlan,
+    ChangePlan,
+    LongArticlePlan,
+    PageChangePlan,
+    PagePlan,
+    Plan,
+    Script,
+    write_spec,
+)
 from nightdesk.pipelines.prompting import file_variables, standing_criteria, variables
 from nightdesk.pipelines.recipe import Recipe
-from nightdesk.pipelines.sizes import PLAN, revision_size, verdicts_size, whole_size
-from nightdesk.pipelines.spec import ArticlePlan, ChangePlan, PageChangePlan, PagePlan, Script, Spec, write_spec
-from nightdesk.pipelines.verdicts import CITE_AGAIN, Evaluation, SourcedEvaluation, judgement_of, open_claims
+from nightdesk.pipelines.sizes import SITE_PLAN, is_long, plan_size, revision_size, verdicts_size, whole_size
+from nightdesk.pipelines.spec import Spec
+from nightdesk.pipelines.verdicts import CITE_AGAIN, FullEvaluation, judgement_of, open_claims, schema_for
 from nightdesk.snapshot import Snapshot
 from nightdesk.storage.piece import SPEC_EDITED
 from nightdesk.text import unfenced
@@ -45,10 +55,8 @@ class Edits(BaseModel):
 
 
 def planning(dossier: Dossier, recipe: Recipe, level: Level, environment: Environment) -> Conversation[Spec]:
-    for_article, for_page = (ChangePlan, PageChangePlan) if dossier.outset.work == "change" else (ArticlePlan, PagePlan)
-    schema = for_page if recipe.pipeline.is_page else for_article
+    brief, pipeline, schema = dossier.brief, recipe.pipeline, _plan_schema(dossier, recipe.pipeline)
     tools = environment.tools("planner", dossier, level)
-
     replies = count(1)
 
     def accept(reply: str) -> Spec:
@@ -57,13 +65,20 @@ def planning(dossier: Dossier, recipe: Recipe, level: Level, environment: Enviro
         scenarios = plan.scenarios if isinstance(plan, PagePlan | PageChangePlan) else []
         if is_first_reply and (reasons := list(filter(None, map(why_it_proves_nothing, scenarios)))):
             raise ValueError(" ".join([*reasons, "Give the whole plan again."]))
-        text = write_spec(
-            plan, dossier.brief, standing_criteria(recipe.pipeline, dossier), dossier.style.banned_phrases
-        )
+        text = write_spec(plan, brief, pipeline, standing_criteria(pipeline, dossier), dossier.style.banned_phrases)
         return Spec.parse(text, "the plan")
 
-    prompt = recipe.prompt("plan.md", dossier, None, level.short, _pictures(dossier, level), tools=_names(tools))
-    return Conversation(prompt, accept, PLAN, tools, schema, reading_turns(dossier.sources))
+    own = {"tools": _names(tools), "is_long": schema is LongArticlePlan}
+    prompt = recipe.prompt("plan.md", dossier, None, level.short, _pictures(dossier, level), **own)
+    return Conversation(prompt, accept, plan_size(brief, pipeline), tools, schema, reading_turns(dossier.sources))
+
+
+def _plan_schema(dossier: Dossier, pipeline: Pipeline) -> type[Plan]:
+    if dossier.outset.work == "change":
+        return PageChangePlan if pipeline.is_page else ChangePlan
+    if pipeline.is_page:
+        return PagePlan
+    return LongArticlePlan if is_long(dossier.brief, pipeline) else ArticlePlan
 
 
 def rescripting(
@@ -74,7 +89,7 @@ def rescripting(
 
     known = variables(recipe.pipeline, dossier, spec, level.short) | file_variables(recipe.pipeline, dossier, files)
     known["findings"] = [finding for finding in report.findings if finding.check == "empty-scenario"]
-    return Conversation(recipe.pipeline.prompt("rescript.md", **known), accept, PLAN, output=Script)
+    return Conversation(recipe.pipeline.prompt("rescript.md", **known), accept, SITE_PLAN, output=Script)
 
 
 def building(
@@ -94,11 +109,13 @@ def building(
     asked["sources"] = shown_sources(dossier, level.short, with_fetched=False)
     if critique:
         asked |= {"findings": critique.report.findings, "verdicts": critique.judgement.failed, "tried": critique.tried}
+        asked["wishes"] = critique.judgement.wishes
         asked["note"] = SPEC_EDITED if critique.spec_edited else ""
     # An edited spec may call for no change, and then the same text is checked and judged again.
     # Nor need a translation change if it is right already, as after a typo is corrected in its original.
     is_catching_up = dossier.outset.work == "translate" and not (critique or dossier.note)
     must_change = asked["note"] != SPEC_EDITED and not is_catching_up
+    asked["is_first_draft"] = not critique if dossier.placement else entry not in before
 
     def accept(reply: str) -> Snapshot:
         """Only the files count, whatever the model says of them."""
@@ -106,12 +123,17 @@ def building(
         if texts == before and critique and (conflict := CONFLICT.match(reply)):
             raise Failure("no_progress", f"the builder found a conflict: {conflict[1]}")
         if entry not in texts or (must_change and texts == before):
-            raise ValueError(f"no tool call has {'changed' if entry in before else 'written'} {entry}.")
+            raise ValueError(
+                "no tool call has changed a file." if entry in before else f"no tool call has written {entry}."
+            )
+        own_files = dossier.placement.part.files if dossier.placement else []
+        if unwritten := [name for name in own_files if name.endswith(".html") and name not in texts]:
+            raise ValueError(f"no tool call has written {unwritten[0]}, to which other pages link.")
         return environment.snapshot()
 
     prompt = recipe.prompt("build.md", dossier, spec, level.short, _pictures(dossier, level), **asked)
     whole = whole_size(recipe.pipeline, dossier, spec)
-    size = revision_size(whole) if entry in before else whole
+    size = whole if asked["is_first_draft"] else revision_size(whole)
     return Conversation(prompt, accept, size, tools, reading_turns=reading_turns(dossier.sources))
 
 
@@ -138,9 +160,9 @@ def judging(
 
     def accept(reply: str) -> Judgement:
         is_first_reply = next(replies) == 1
-        given = SourcedEvaluation.model_validate_json(unfenced(reply))
+        given = FullEvaluation.model_validate_json(unfenced(reply))
         steps = [it for scenario in spec.checks.scenarios for it in (scenario.name, *map(str, scenario.steps))]
-        grounds = Grounds(citable, [*steps, environment.seen_in_browser()])
+        grounds = Grounds(citable, [*steps, report.shown, environment.seen_in_browser()])
         judgement = judgement_of(given, dossier.criteria(spec), grounds, report.claims, dossier.grounding)
         # With a real fault there is another round anyway, and then another verdict.
         if is_first_reply and judgement.unproven and not judgement.failed:
@@ -148,10 +170,11 @@ def judging(
         return judgement
 
     shown = file_variables(recipe.pipeline, dossier, environment.snapshot())
-    shown |= {"tools": _names(tools), "open_claims": asked_about}
+    is_scored = recipe.pipeline.is_page and dossier.outset.work == "make" and not (level.short or dossier.note)
+    shown |= {"tools": _names(tools), "open_claims": asked_about, "is_scored": is_scored}
     images = [*report.screenshots, *_pictures(dossier, level, used_in=texts)]
     prompt = recipe.prompt("evaluate.md", dossier, spec, level.short, images, **shown)
-    schema = SourcedEvaluation if asked_about else Evaluation
+    schema = schema_for(bool(asked_about), is_scored)
     return Conversation(prompt, accept, verdicts_size(len(asked_about)), tools, schema, reading_turns(dossier.sources))
 
 

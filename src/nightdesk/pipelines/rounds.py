@@ -18,12 +18,17 @@ from nightdesk.storage.piece import Piece, Record, Round
 from nightdesk.text import fold
 
 NextStep = Literal["build", "check", "evaluate"]
+ROUNDS_AFTER_A_PASS = 2  # one to make it better, and one to mend what that breaks
 
 
 class Rounds:
     """Wherever a method takes `spec`, that is the digest of the spec as it now stands."""
 
-    def __init__(self, piece: Piece, record: Record, pipeline: Pipeline, outset: Outset) -> None:
+    def __init__(
+        self, piece: Piece, record: Record, pipeline: Pipeline, outset: Outset, keeps_only_changes: bool = False
+    ) -> None:
+        # A user's site, or the whole that a part goes into, may have hundreds of files, and a round changes a few.
+        self._keeps_only_changes = keeps_only_changes or outset.work == "change"
         self.made = piece.rounds(record.first_round)
         self._piece, self._first_number, self._editable = piece, record.first_round, pipeline.editable
         self._plain_levels = {level.name for level in pipeline.definition.ladder if level.plain}
@@ -58,9 +63,11 @@ class Rounds:
             if self._is_unexamined(draft, level):
                 return "check" if draft.findings is None else "evaluate"
             # A plain reply is never judged, so it can't beat a draft that has passed the machine checks.
-            if draft.passed or (level.plain and any(one.sound and one.spec == spec for one in self.made)):
+            if level.plain and any(one.sound and one.spec == spec for one in self.made):
                 return None
-        used = [one for one in self.made if (one.level, one.spec) == (level.name, spec)]
+            if self._is_good_enough(level, spec):
+                return None
+        used = [one for one in self.made if (one.level, one.spec) == (level.name, spec) and not one.missing]
         return "build" if len(used) < level.rounds else None
 
     def draft(self, level: Level) -> Round | None:
@@ -96,22 +103,29 @@ class Rounds:
         for earlier in [] if level.plain else self._tries(level, spec):
             if draft and earlier is not draft and self.files(earlier) == files:
                 raise Failure("no_progress", why_repeated(earlier, draft))
-        # A user's site may have hundreds of files, of which a round changes one or two.
-        paths = files.differing_from(self.base) if self._outset.work == "change" else files.matching(self._editable)
-        made = Round(number=self.next_number, level=level.name, spec=spec, paths=sorted(paths), mended=list(mended))
-        self._piece.save_round(made, {path: files[path] for path in paths})
-        self.made.append(made)
-        self._files[made.number] = files
+        self._store(files, Round(number=self.next_number, level=level.name, spec=spec, paths=[], mended=list(mended)))
+
+    def add_whole(self, files: Snapshot, level: Level, spec: Spec, missing: list[str]) -> None:
+        """A long piece, as code has put it together from its parts."""
+        made = Round(number=self.next_number, level=level.name, spec=spec.digest, paths=[], missing=missing)
+        self._store(files, made.model_copy(update={"title": spec.checks.title}))
+
+    def latest_whole(self) -> Snapshot:
+        """What further parts are added to."""
+        made = [one for one in self.made if one.level not in self._plain_levels]
+        return self.files(made[-1] if made else None)
 
     def note_report(self, one: Round, report: Report) -> None:
         one.findings, one.inherited, one.title = report.findings, report.inherited, report.title
         one.claims = report.claims
+        if report.shown:
+            self._piece.write(f"rounds/{one.number:02}/shown.txt", report.shown)
         self._piece.save_round(one, shots=report.screenshots)
         self._reports[one.number] = report
 
     def note_judgement(self, one: Round, judgement: Judgement, level: Level) -> None:
         one.verdicts, one.judged_at = judgement.verdicts, level.name
-        one.unproven, one.claims = judgement.unproven, judgement.claims
+        one.unproven, one.claims, one.scores = judgement.unproven, judgement.claims, judgement.scores
         self._piece.save_round(one)
         self._judgements[one.number] = judgement
 
@@ -119,7 +133,7 @@ class Rounds:
         """A round's files, or with no round those that the edition starts from."""
         if one is None:
             return self.base
-        return self._files.get(one.number) or self.base.with_files(self._piece.files(one))
+        return self._files.get(one.number) or self.base.without(one.removed).with_files(self._piece.files(one))
 
     def hand_edits(self) -> list[str]:
         """The lines that the edition starts from and that neither an earlier round nor the original has."""
@@ -137,20 +151,42 @@ class Rounds:
         if one.number not in self._reports:
             self._reports[one.number] = Report(one.findings or [], one.title, self._piece.screenshots(one))
             self._reports[one.number].claims = one.claims
+            self._reports[one.number].shown = (self._piece.read(f"rounds/{one.number:02}/shown.txt") or b"").decode()
         return self._reports[one.number]
 
     def judgement(self, one: Round) -> Judgement:
-        return self._judgements.get(one.number) or Judgement(one.verdicts or [], one.unproven, one.claims)
+        return self._judgements.get(one.number) or Judgement(one.verdicts or [], one.unproven, one.claims, one.scores)
+
+    def _store(self, files: Snapshot, made: Round) -> None:
+        paths = files.differing_from(self.base) if self._keeps_only_changes else files.matching(self._editable)
+        made.paths, made.removed = sorted(paths), sorted(self.base.keys() - files.keys())
+        self._piece.save_round(made, {path: files[path] for path in paths})
+        self.made.append(made)
+        self._files[made.number] = files
+
+    def _is_good_enough(self, level: Level, spec: str) -> bool:
+        """A pass is, unless it is the first verdict and asks for better. It then stands, whatever comes of that."""
+        tries = self._tries(level, spec)
+        if not (passes := [one for one in tries if one.passed]):
+            return False
+        is_first_verdict = [one for one in self.made if one.verdicts is not None] == passes[:1]
+        is_being_bettered = any(score.asks_for_better for score in passes[0].scores) and len(passes) == 1
+        if level.short or level.plain or not is_being_bettered:
+            return True
+        later = tries[tries.index(passes[0]) + 1 :]
+        return len(later) >= ROUNDS_AFTER_A_PASS if later else not is_first_verdict
 
     def _tries(self, level: Level, spec: str) -> list[Round]:
         return [one for one in self._usable_at(level) if one.spec == spec]
 
     def _usable_at(self, level: Level) -> list[Round]:
         """A plain reply that stood in during an outage is no starting point for a higher level."""
-        return [one for one in self.made if level.plain or one.level not in self._plain_levels]
+        return [one for one in self.made if not one.missing and (level.plain or one.level not in self._plain_levels)]
 
     def _best_of(self, rounds: Sequence[Round]) -> Round:
         """Among equals a plain reply loses, and otherwise the later round wins."""
+        if rounds[-1].missing:  # Its parts have been checked and judged, which no stand-in for the whole has.
+            return rounds[-1]
         to_latest_spec = [one for one in rounds if one.spec == rounds[-1].spec]
         return max(to_latest_spec, key=lambda one: (one.merit, one.level not in self._plain_levels, one.number))
 

@@ -1,4 +1,4 @@
-"""Which of a user's files a prompt shows. A role reaches the rest with its tools."""
+"""Which of a site's files a prompt shows. A role reaches the rest with its tools."""
 
 import re
 from collections import Counter
@@ -7,14 +7,15 @@ from collections.abc import Collection, Mapping, Sequence
 from nightdesk.briefs.brief import PAGE_SUFFIXES
 from nightdesk.relevance import scores
 
-SHOWN_CHARS, LARGEST_ALONE = 40_000, 100_000
+SHOWN_CHARS, SHOWN_CHARS_WHEN_NEW, LARGEST_ALONE = 40_000, 70_000, 100_000
 SMALL_SITE = 20_000  # Up to this size it is cheaper to show every file than to have one asked for.
 MAX_LISTED, MAX_FOLDERS, MAX_RELEVANT = 80, 20, 20
 LONGEST_WRITTEN_LINE = 5000  # A script or a style sheet with a longer one has been minified.
 
 
-def is_small(texts: Mapping[str, str]) -> bool:
-    return sum(map(len, texts.values())) <= SMALL_SITE
+def is_small(texts: Mapping[str, str], is_new: bool = False) -> bool:
+    """All of a new site is to be judged, and of a user's own only what changes."""
+    return sum(map(len, texts.values())) <= (LARGEST_ALONE if is_new else SMALL_SITE)
 
 
 def relevant_pages(texts: Mapping[str, str], request: str) -> list[str]:
@@ -27,14 +28,18 @@ def relevant_pages(texts: Mapping[str, str], request: str) -> list[str]:
     ]
 
 
-def shown_files(texts: Mapping[str, str], request: str, likely: Sequence[str]) -> dict[str, str]:
+def shown_files(texts: Mapping[str, str], request: str, likely: Sequence[str], is_new: bool = False) -> dict[str, str]:
     """The files that the request names come first and then the `likely` ones, each whole or not at all."""
-    if is_small(texts):
+    if is_small(texts, is_new):
         return dict(texts)
     named = [path for path in texts if _is_named(path, request) and not _is_minified(path, texts[path])]
     shown: dict[str, str] = {}
     for path in dict.fromkeys([*named, *likely]):
-        room = SHOWN_CHARS - sum(map(len, shown.values())) if shown else LARGEST_ALONE
+        room = (
+            (SHOWN_CHARS_WHEN_NEW if is_new else SHOWN_CHARS) - sum(map(len, shown.values()))
+            if shown
+            else LARGEST_ALONE
+        )
         if path in texts and len(texts[path]) <= room:
             shown[path] = texts[path]
     return shown

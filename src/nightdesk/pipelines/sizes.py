@@ -1,9 +1,10 @@
 """How many tokens each step takes, thinking aside."""
 
 from nightdesk.agent.messages import ReplySize
+from nightdesk.briefs.brief import Brief
 from nightdesk.checks.findings import Demands
 from nightdesk.guards.bounds import text_bound
-from nightdesk.languages import length_unit
+from nightdesk.languages import CHARACTERS_PER_WORD, length_unit
 from nightdesk.pipelines.dossier import Dossier
 from nightdesk.pipelines.excerpts import SHOWN_CHARS_WHEN_SHORT
 from nightdesk.pipelines.pipeline import Pipeline
@@ -14,8 +15,12 @@ from nightdesk.storage.materials import TRANSLATED
 from nightdesk.text import likely_tokens
 
 PLAN = ReplySize(least=400, likely=700, most=2500)
+SITE_PLAN = ReplySize(least=400, likely=2000, most=16_000)
+LONG_PLAN = ReplySize(least=800, likely=2000, most=10_000)
 VERDICTS = ReplySize(least=300, likely=600, most=2500)
-PAGE = ReplySize(least=2000, likely=8000, most=24_000)
+PAGE = ReplySize(least=2000, likely=13_000, most=36_000)
+SITE_PART = ReplySize(least=1500, likely=6000, most=20_000)
+WORDS_IN_ONE_GO, USUAL_PART_WORDS = 9000, 1500
 TOKENS_PER = {
     "words": ReplySize(least=1000, likely=1600, most=2200),
     "characters": ReplySize(least=600, likely=1100, most=1800),
@@ -25,6 +30,24 @@ LEAST_EDITS, LIKELY_EDITS = 300, 800
 MARKUP_TOKENS, PASSAGE_TOKENS = 200, 100
 LONGEST_TRANSLATION = 3  # times the original's tokens, as from English into Japanese
 BYTES_PER_CHARACTER = 3  # in Japanese
+
+
+def is_long(brief: Brief, pipeline: Pipeline) -> bool:
+    """Whether it is an article to make in parts. Of a site, only its plan can tell."""
+    per_word = CHARACTERS_PER_WORD if length_unit(brief.known_language) == "characters" else 1
+    is_new = not (brief.base or brief.translation_of)
+    return is_new and not pipeline.is_page and (brief.length or 0) > WORDS_IN_ONE_GO * per_word
+
+
+def plan_size(brief: Brief, pipeline: Pipeline) -> ReplySize:
+    if is_long(brief, pipeline):
+        return LONG_PLAN
+    return SITE_PLAN if pipeline.is_page and not brief.base else PLAN
+
+
+def part_size(pipeline: Pipeline) -> int:
+    """The likely tokens of a usual part."""
+    return SITE_PART.likely if pipeline.is_page else USUAL_PART_WORDS * TOKENS_PER["words"].likely // PER_UNITS
 
 
 def draft_size(pipeline: Pipeline, demands: Demands) -> ReplySize:
@@ -44,6 +67,8 @@ def draft_size(pipeline: Pipeline, demands: Demands) -> ReplySize:
 def whole_size(pipeline: Pipeline, dossier: Dossier, spec: Spec | None) -> ReplySize:
     """Of a reply that writes the whole piece. For a translation or a change, that follows from the present text."""
     outset, asked = dossier.outset, draft_size(pipeline, dossier.demands(spec))
+    if dossier.placement and pipeline.is_page:
+        return SITE_PART
     if outset.work == "translate":
         tokens = sum(map(likely_tokens, outset.to_translate.texts(TRANSLATED).values()))
         return ReplySize(least=tokens // 2, likely=tokens, most=tokens * LONGEST_TRANSLATION + MARKUP_TOKENS)

@@ -8,7 +8,7 @@ from nightdesk.checks.claims import tie_as_told
 from nightdesk.checks.evidence import Grounds, Haystack
 from nightdesk.checks.findings import Claim
 from nightdesk.pipelines.critique import Judgement
-from nightdesk.storage.piece import Verdict
+from nightdesk.storage.piece import Score, Verdict
 from nightdesk.text import shorten
 
 MAX_OPEN_CLAIMS = 30  # The evaluator is asked about this many, and any more are listed as unsupported.
@@ -32,8 +32,23 @@ class SourcedEvaluation(Evaluation):
     support: list[Support] = []
 
 
+class ScoredEvaluation(Evaluation):
+    scores: list[Score] = []
+
+
+class FullEvaluation(SourcedEvaluation, ScoredEvaluation):
+    pass
+
+
+def schema_for(has_open_claims: bool, is_scored: bool) -> type[Evaluation]:
+    """A field that nothing would use is left out, since a model fills in whatever it is given."""
+    if is_scored:
+        return FullEvaluation if has_open_claims else ScoredEvaluation
+    return SourcedEvaluation if has_open_claims else Evaluation
+
+
 def judgement_of(
-    given: SourcedEvaluation,
+    given: FullEvaluation,
     criteria: Collection[str],
     grounds: Grounds,
     claims: Sequence[Claim],
@@ -51,7 +66,7 @@ def judgement_of(
             unproven.append(criterion)
             cited = f"Not found in the piece: {shorten(own[0].evidence, 300)}" if own else "No verdict was given."
             verdicts.append(Verdict(criterion=criterion, evidence=cited, passed=False, fix=""))
-    return Judgement(verdicts, unproven, _with_support(claims, given.support, sources))
+    return Judgement(verdicts, unproven, _with_support(claims, given.support, sources), given.scores)
 
 
 def open_claims(claims: Sequence[Claim]) -> dict[int, Claim]:

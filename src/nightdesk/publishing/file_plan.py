@@ -12,7 +12,7 @@ from nightdesk.pictures import for_the_web, is_picture
 from nightdesk.pipelines.decisions import Edition
 from nightdesk.publishing.plan import Action
 from nightdesk.storage.materials import Original
-from nightdesk.storage.piece import Piece, WrittenFile
+from nightdesk.storage.piece import HANDOVER, Piece, WrittenFile
 from nightdesk.text import content_digest
 
 MAX_SHOWN_LINE_CHARS = 2000
@@ -112,6 +112,8 @@ def _wanted(piece: Piece, edition: Edition, destination: Destination) -> Iterato
     original = destination.original
     supplied = {asset.digest for asset in piece.materials(edition.number).assets}
     changed = {name: it for name, it in edition.files.items() if content_digest(it) != original.files.get(name)}
+    if HANDOVER not in original.files:
+        changed.pop(HANDOVER, None)
     for name, content in changed.items():
         is_added = is_picture(name) and content_digest(content) not in supplied
         if is_added and content != _content(_path(destination, name)):

@@ -26,6 +26,8 @@ DraftKind = Literal["interim", "over-budget", "final"]
 OpenedBy = Literal["brief", "spec", "editor", "original"]  # the last is for a translation whose original has changed
 SPEC_EDITED = "The spec has been edited. Change only what no longer fits it, which may be nothing."
 DELIVERED = ("passed", "draft")
+HANDOVER = "HANDOVER.md"  # tells a new site's owner what to replace or connect, and is never published
+GOOD_SCORE = 4
 Sources = RootModel[list[Source]]
 STRAY = re.compile(r"(^|/)(\.|~\$|Thumbs\.db$|desktop\.ini$)|~$", re.IGNORECASE)  # left by file managers and editors
 
@@ -35,6 +37,16 @@ class Verdict(BaseModel):
     evidence: str = Field(description="what settles it, with an exact quotation in quotation marks")
     passed: bool
     fix: str = Field(description="if it failed: where, and what to change. Otherwise empty")
+
+
+class Score(BaseModel):
+    aspect: Literal["design", "completeness", "craft"]
+    score: int = Field(description="1 to 5")
+    better: str = Field(description="below 4: the few changes that would raise it most. Otherwise empty")
+
+    @property
+    def asks_for_better(self) -> bool:
+        return self.score < GOOD_SCORE and bool(self.better.strip())
 
 
 class Screenshot(NamedTuple):
@@ -49,12 +61,15 @@ class Round(BaseModel):
     level: str
     spec: str  # the digest of the spec it was built to
     paths: list[str]
+    removed: list[str] = []  # files that the edition started from, and that went with a struck part
+    missing: list[str] = []  # the titles of the parts that a long piece still lacks
     title: str = ""
     findings: list[Finding] | None = None  # None: not checked
     inherited: list[Finding] = []  # faults that the user's original had already
     screenshots: list[Screenshot] = []
     verdicts: list[Verdict] | None = None  # None: not judged. Otherwise one for every criterion
     unproven: list[str] = []  # criteria that did not pass only because their evidence was not found
+    scores: list[Score] = []
     claims: list[Claim] = []
     mended: list[str] = []  # what code put right in it
     judged_at: str | None = None
@@ -79,7 +94,8 @@ class Round(BaseModel):
         found = Counter(finding.severity for finding in self.findings or [])
         met = len(self.verdicts or []) - len(self.failed_criteria) - len(self.unproven)
         checked = self.findings is not None
-        return -found["unusable"], checked, -found["broken"], -found["flawed"], met
+        score = sum(it.score for it in self.scores)
+        return -len(self.missing), -found["unusable"], checked, -found["broken"], -found["flawed"], met, score
 
 
 class WrittenFile(BaseModel):
@@ -136,6 +152,8 @@ class Record(BaseModel):
     best_round: int | None = None
     inherited: list[Finding] = []  # that round's
     unsupported: list[str] = []  # its claims that no source bears out
+    missing_parts: list[str] = []
+    has_handover: bool = False
     delivered: int | None = None  # the latest edition that has been delivered
     entry: str = ""
     delivered_brief: Brief | None = None  # the one that edition was made to, once a later edition is open
@@ -181,6 +199,11 @@ class Piece:
         self.brief_id = brief_id
         self._decoded: dict[bytes, str] = {}
         self.folder = brief_id if comparison_of(brief_id) else f"pieces/{folder or folder_for(brief_id)}"
+
+    def within(self, folder: str) -> "Piece":
+        inner = Piece(self.workspace, self.brief_id)
+        inner.folder = f"{self.folder}/{folder}"
+        return inner
 
     def read(self, name: str) -> bytes | None:
         return self.workspace.read(f"{self.folder}/{name}")

@@ -24,6 +24,7 @@ class Tags(TypedDict):
 
 
 class StepTags(Tags):
+    part: str | None
     step: str
     round: int
     role: str
@@ -64,6 +65,7 @@ class Row:
 
 @dataclass(frozen=True, kw_only=True)
 class _InStep(Row):
+    part: str | None = None
     round: int | None = None
     step: str | None = None
     role: str | None = None
