@@ -28,7 +28,9 @@ class Purse:
             await asyncio.sleep(pause := min(pause * 2, LONGEST_PAUSE))
 
     async def left(self) -> Decimal:
-        return (await self._clerk.do(self._budget.balances, self._brief_id, self._edition, self.cap)).brief.left
+        """Under the tightest of the caps."""
+        balances = await self._clerk.do(self._budget.balances, self._brief_id, self._edition, self.cap)
+        return min(balance.left for balance in (balances.brief, *balances.shared.values()))
 
     async def try_reserve(
         self, row: CallRow, quote: Quote, turn_key: str = "", estimator: Estimator | None = None

@@ -28,6 +28,10 @@ class Commission:
     files: dict[str, str]
     criteria: list[str]
     has_failures: bool
+    part: str  # its title, if one part of a long piece is asked for
+    part_files: list[str]
+    pages: list[str]  # of the whole that it is a part of
+    is_first_draft: bool
 
     @property
     def is_page(self) -> bool:
@@ -53,13 +57,17 @@ class Commission:
             book=phrasebook(first(r"^Language: (.*)")),
             entry=first(r"^Write ([\w-]+\.(?:md|html))\.$") or usual_entry,
             length=sum(map(int, bounds)) // len(bounds) if bounds else None,
-            required=phrases("Must contain, as written"),
+            required=phrases("(?:Must|The whole must) contain, as written"),
             banned=phrases("Must not contain"),
             sources={address: NOT_THE_SOURCES_OWN.sub("", text) for address, text in sources.items()},
             long_sources=_long_sources(sources),
             files=dict(FILE.findall(without_sources)),
             criteria=re.findall(r"(?m)^- ([\w-]+): ", first(r"(?s)^## Criteria$(.*?)^(?:## |</spec>)")),
             has_failures="What failed:" in instructions,
+            part=first(r"^The part: (.*)"),
+            part_files=re.findall(r"[^\s,]+", first(r"^Its files: (.*)")),
+            pages=re.findall(r"[\w/-]+\.html", first(r"(?s)^<whole>(.*)^</whole>")),
+            is_first_draft="Write this part's files" in instructions or not FILE.search(without_sources),
         )
 
 

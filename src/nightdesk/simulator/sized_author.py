@@ -12,6 +12,7 @@ from nightdesk.simulator.judge import rule
 from nightdesk.simulator.prose import Prose, phrasebook
 from nightdesk.simulator.sized_article import USUAL_WORDS, section_count, write_article
 from nightdesk.simulator.sized_page import scenarios, write_page
+from nightdesk.simulator.sized_parts import article_in_parts, site_in_parts, write_site_part
 
 CRITERIA = ("clear-purpose", "concrete-detail", "honest-limits", "next-step")
 FEWEST_PARTS = 4
@@ -31,6 +32,7 @@ class SizedAuthor:
 
     `defects` gives those of a topic's first draft: "machine" fails a check, and "judged" fails a verdict.
     With `reads_sources`, every part of each long source is read for the plan, the first draft and each verdict.
+    A site is planned in `site_parts` parts, which takes four or more, and a long article in parts of `part_words`.
     """
 
     def __init__(
@@ -40,7 +42,10 @@ class SizedAuthor:
         fix_failure_rate: float = 0,
         reads_sources: bool = False,
         seed: int = 0,
+        site_parts: int = 0,
+        part_words: int = 1500,
     ) -> None:
+        self.site_parts, self.part_words = site_parts, part_words
         self.defects = defects
         self.page_bytes = page_bytes
         self.fix_failure_rate = fix_failure_rate
@@ -53,39 +58,46 @@ class SizedAuthor:
         if "proposals" in (seen.schema or {}).get("properties", {}):  # It can't read notes, so it learns nothing.
             return Answer('{"proposals": []}')
         asked = Commission.read(seen)
-        revising = seen.role == "builder" and asked.files
+        revising = seen.role == "builder" and not asked.is_first_draft
         if self.reads_sources and not revising and (reads := _unread_parts(seen, asked)):
             return Answer(calls=reads)
         # A failed fix changes the files, so the next attempt is a new throw of the dice.
-        seed = json.dumps([self.seed, seen.role, asked.topic, asked.issue, asked.files])
+        seed = json.dumps([self.seed, seen.role, asked.topic, asked.issue + asked.part, asked.files])
         prose = Prose(asked.book, seed, asked.banned)
         if seen.role == "planner":
-            return Answer(json.dumps(_plan(seen, asked, prose), ensure_ascii=False))
+            return Answer(json.dumps(_plan(seen, asked, prose) | self._parts(seen, asked, prose), ensure_ascii=False))
         if seen.role == "evaluator":
             return Answer(json.dumps({"verdicts": _verdicts(asked, prose, citation(seen))}, ensure_ascii=False))
         if seen.role == "plain":
-            return Answer(self._write(asked, prose, ()))
+            return Answer(self._write(asked, prose, ())[asked.entry])
         if revising:
             return Answer(calls=[self._revise(asked, prose, random.Random(f"fix {seed}"))])
         draft = self._write(asked, prose, self.defects(asked.topic))
-        return Answer(calls=[("write_file", {"path": asked.entry, "content": draft})])
+        return Answer(calls=[("write_file", {"path": path, "content": text}) for path, text in draft.items()])
 
-    def _write(self, asked: Commission, prose: Prose, defects: Collection[str]) -> str:
+    def _parts(self, seen: Seen, asked: Commission, prose: Prose) -> Json:
+        if "title" in (fields := (seen.schema or {})["properties"]):
+            return article_in_parts(asked.length or 0, self.part_words, prose)
+        return site_in_parts(self.site_parts, prose) if self.site_parts and "features" in fields else {}
+
+    def _write(self, asked: Commission, prose: Prose, defects: Collection[str]) -> dict[str, str]:
         flaws = [asked.book.flaws[defect] + prose.sentence() for defect in DEFECTS if defect in defects]
         if not asked.is_page:
-            return write_article(asked, prose, flaws)
+            return {asked.entry: write_article(asked, prose, flaws)}
         size = self.page_bytes(asked.topic) if callable(self.page_bytes) else self.page_bytes
-        return write_page(asked, prose, flaws, size)
+        if asked.part:
+            return write_site_part(asked, prose, flaws, size)
+        return {asked.entry: write_page(asked, prose, flaws, size)}
 
     def _revise(self, asked: Commission, prose: Prose, dice: random.Random) -> tuple[str, Json]:
         """Only the first defect is known: a draft that fails a check is not judged."""
-        path = asked.entry if asked.entry in asked.files else next(iter(asked.files))
+        path = next(name for name in [*asked.part_files, asked.entry, *asked.files] if name in asked.files)
         for defect in DEFECTS:
             if flawed := _flawed_sentence(asked, defect):
                 kept_flaw = asked.book.flaws[defect] if dice.random() < self.fix_failure_rate else ""
                 return "edit_file", {"path": path, "old": flawed, "new": kept_flaw + prose.sentence()}
         if asked.has_failures:
-            return "write_file", {"path": path, "content": self._write(asked, prose, ())}
+            return "write_file", {"path": path, "content": next(iter(self._write(asked, prose, ()).values()))}
         # An editor's note can't be understood, and gets the smallest change.
         return "write_file", {"path": path, "content": "\n", "append": True}
 
