@@ -19,6 +19,8 @@ from nightdesk.simulator.author import samples
 HERE = Path(__file__).resolve().parent
 NIGHTDESK = [sys.executable, "-m", "nightdesk"]
 RIVALS = [
+    "env",
+    f"PYTHONPATH={HERE.parent / 'src'}",
     "uv",
     "run",
     "--quiet",
@@ -88,5 +90,6 @@ def measure(*command: object, variables: dict[str, str] | None = None, allowed: 
 
 
 def install_rivals() -> None:
-    """Into an environment of their own, before anything is timed."""
-    subprocess.run([*RIVALS, "python", "-c", "import google.adk, pydantic_ai, prefect, anthropic"], check=True)
+    """Into an environment of their own. The heavy modules are compiled here, before anything is timed."""
+    modules = "prefect, pydantic_ai.models.anthropic, google.adk.models.anthropic_llm, google.adk.runners, looking"
+    subprocess.run([*RIVALS, "python", "-c", f"import {modules}"], check=True, cwd=HERE / "rivals")

@@ -1,101 +1,109 @@
-"""Nightdesk against Google ADK and Pydantic AI, on the same simulated work. Takes about a quarter of an hour.
+"""Nightdesk against Google ADK and Pydantic AI, on the same recorded replies. Takes about a quarter of an hour.
 
-uv run benchmarks/peers.py [--json]
+uv run benchmarks/peers.py [--json] [--quick] [--thinking-tokens N] [--recordings FOLDER]
+
+playback.py says which replies a peer is spared, and record.py makes the recordings.
 """
 
+import argparse
 import json
-import re
+import math
+import os
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-import pandas as pd
-from harness import HERE, NIGHTDESK, RIVALS, install_rivals, measure, scratch_project, write_briefs
-from peer_author import PeerAuthor
+from figures import ECONOMY, OURS, Run, call_rows, ratios, report, with_best_caching
+from harness import HERE, NIGHTDESK, RIVALS, install_rivals, measure, scratch_project
+from playback import Playback
+from recording import FOLDER, Recording, digests, files_in, load
 
-from nightdesk.simulator.author import MIXES, Author, samples
-from nightdesk.simulator.meter import MODELS
+from nightdesk.simulator.pacing import Pace
 from nightdesk.simulator.server import Simulator
+from nightdesk.text import slug
 
-CONCURRENCY = 8
-SPEED = {"latency": 0.8, "tokens_per_second": 200}
-NAMES = [name for _ in MIXES for name in samples()]  # every sample with every mix of defects
-ADK, PYDANTIC_AI = HERE / "rivals/with_adk.py", HERE / "rivals/with_pydantic_ai.py"
-# Those that are not timed run against an instant model.
-CONTENDERS = {
-    "Nightdesk": (None, [], True),
-    "Nightdesk, economy": (None, ["--economy"], False),
-    "ADK Workflow": (ADK, [], True),
-    "Pydantic AI": (PYDANTIC_AI, [], True),
-    "ADK Workflow, no cache": (ADK, ["--no-cache"], False),
-    "Pydantic AI, no cache": (PYDANTIC_AI, ["--no-cache"], False),
-    "ADK Workflow, edit tool": (ADK, ["--edit"], True),
-    "Pydantic AI, edit tool": (PYDANTIC_AI, ["--edit"], True),
-    "ADK LoopAgent, defaults": (ADK, ["--loop-agent"], False),
-}
-USUAL = [name for name, (script, flags, _) in CONTENDERS.items() if script and flags in ([], ["--no-cache"])]
-EDITING = [name for name in CONTENDERS if "edit" in name]
+REAL, INSTANT = Pace(latency=2, tokens_per_second=70), Pace(latency=0, tokens_per_second=math.inf)
+THINKING_TOKENS = 1000  # over a fresh task at medium effort; docs/performance.md gives the basis
+PEERS = {"Google ADK": HERE / "rivals/with_adk.py", "Pydantic AI": HERE / "rivals/with_pydantic_ai.py"}
+BRIEFS = "briefs.jsonl"
 
 
-def number_in(text: str) -> int:
-    return int(re.search(r" #(\d+)", text)[1])
+def write_inputs(recordings: list[Recording]) -> None:
+    Path(BRIEFS).write_text("".join(json.dumps(recording.brief) + "\n" for recording in recordings))
+    for recording in recordings:
+        for name, text in recording.sources.items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_text(text, "utf-8")
 
 
-def defects(topic: str) -> tuple[str, ...]:
-    return MIXES[number_in(topic) // len(samples())]
+def contend(name: str, recordings: list[Recording], pace: Pace, thinking_tokens: int) -> Run:
+    """Every contender makes all the briefs at once. One that departs from the recordings ends the benchmark."""
+    print(f"Running {name}", file=sys.stderr)
+    folder, playback = slug(name), Playback(recordings, for_peer=name in PEERS)
+    if name in PEERS:
+        command, delivered = [*RIVALS, "python", PEERS[name], BRIEFS, folder], "{}"
+    else:
+        command = [*NIGHTDESK, "run", BRIEFS, "--workspace", folder, "--concurrency", len(recordings), "--json"]
+        command, delivered = [*command, "--economy"] if name == ECONOMY else command, "pieces/{}/v1"
+    with Simulator(playback, pace.latency, pace.tokens_per_second, False, thinking_tokens) as simulator:
+        started = time.monotonic()
+        try:
+            seconds = measure(*command, variables=simulator.variables()).seconds
+            problems = []
+        except SystemExit as failure:
+            problems = [str(failure)]
+    problems += playback.departures() + simulator.rejected
+    for recording in recordings:
+        if digests(files_in(Path(folder, delivered.format(recording.id)))) != recording.accepted:
+            problems.append(f"{recording.id}: the final files are not the recorded accepted ones")
+    if problems:
+        raise SystemExit("\n".join([f"{name} departed from the recordings:", *problems]))
+    calls = call_rows(playback.played, simulator.meter.charges, pace, started)
+    return Run(with_best_caching(calls) if name in PEERS else calls, seconds)
 
 
-def contend(name: str, briefs: str) -> tuple[pd.DataFrame, float | None]:
-    """One row for each call, from the simulator's own bill, and the batch's wall time."""
-    (script, flags, timed), folder = CONTENDERS[name], f"out{list(CONTENDERS).index(name)}"
-    with Simulator(PeerAuthor(defects) if script else Author(defects), **SPEED if timed else {}) as simulator:
-        if script:
-            command = [*RIVALS, "python", script, briefs, folder, CONCURRENCY]
-        else:
-            command = [*NIGHTDESK, "run", briefs, "--workspace", folder, "--concurrency", CONCURRENCY, "--json"]
-        measured = measure(*command, *flags, variables=simulator.variables())
-    for at, sample in enumerate(NAMES):  # a piece counts as accepted only if it is the fully mended one
-        ((entry, mended),) = samples()[sample].first_draft(()).items()
-        assert Path(folder, f"piece-{at}" if script else f"pieces/piece-{at}/v1", entry).read_text() == mended, name
-    assert script or measured.output.count('"status": "passed"') == len(NAMES)
-    rows = []
-    for seen, charge in zip(simulator.requests, simulator.meter.charges, strict=True):
-        at, per_token = number_in(seen.prompt), float(MODELS[seen.model].output) / 1e6 / (1 + charge.batch)
-        thinking, writing = charge.tokens.thinking * per_token, charge.tokens.visible * per_token
-        group = f"{NAMES[at].partition('-')[0]}, {len(defects(f' #{at}'))} revisions"
-        costs = {"usd": float(charge.cost), "input_usd": float(charge.cost) - thinking - writing}
-        rows.append(
-            {"who": name, "group": group, "round_trips": 1, "thinking_usd": thinking, "writing_usd": writing} | costs
-        )
-    return pd.DataFrame(rows), measured.seconds if timed else None
+def load_average() -> str:
+    return f"{os.getloadavg()[0]:.1f}"
 
 
 def main() -> None:
-    with scratch_project():
-        install_rivals()
-        briefs, frames, seconds = write_briefs(NAMES), [], {}
-        for name in CONTENDERS:
-            print(f"Running {name}", file=sys.stderr)
-            frame, seconds[name] = contend(name, briefs)
-            frames.append(frame)
-    calls = pd.concat(frames)
-    totals = calls.groupby("who", sort=False).sum(numeric_only=True) / len(NAMES)
-    totals["batch_s"] = pd.Series(seconds)
-    print("Simulated. These figures are about the harness, and say nothing about the quality of the writing.")
-    print(f"\nFor each accepted piece:\n{totals.round(4).to_string()}")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--json", action="store_true", help="end with the ratios as JSON")
+    parser.add_argument("--quick", action="store_true", help="dollars only, with an instant model")
+    parser.add_argument("--thinking-tokens", type=int, default=THINKING_TOKENS)
+    parser.add_argument("--recordings", type=Path, default=FOLDER)
+    options = parser.parse_args()
+    if not (recordings := load(options.recordings)):
+        parser.error(f"{options.recordings} holds no recordings")
 
-    groups = calls.groupby(["who", "group"])[["usd", "round_trips"]].sum()
-    ratios = {}
-    for label, peers in ("the usual loop", USUAL), ("peers with an edit tool", EDITING):
-        whole = (totals.loc["Nightdesk"] / totals.loc[peers].min())[["usd", "round_trips", "batch_s"]]
-        by_group = groups.loc["Nightdesk"] / groups.loc[peers].groupby("group").min()
-        shown = pd.concat([by_group, whole.to_frame("all").T]).round(2).to_string(na_rep="")
-        print(f"\nNightdesk over the best of {label}:\n{shown}")
-        ratios[label] = whole
-    result = dict(zip(["cost_ratio", "round_trip_ratio", "time_ratio"], ratios["the usual loop"], strict=True))
-    result["economy_cost_ratio"] = totals.usd["Nightdesk, economy"] / totals.usd[USUAL].min()
-    print(f"\nEconomy mode over the best of the usual loop: {result['economy_cost_ratio']:.2f}")
-    if "--json" in sys.argv:
-        print(json.dumps({name: round(ratio, 3) for name, ratio in result.items()}))
+    timed = not options.quick
+    run = partial(contend, recordings=recordings, thinking_tokens=options.thinking_tokens)
+    pace = REAL if timed else INSTANT
+    # No Prefect server is running, so Nightdesk's time includes starting its own.
+    with scratch_project(prefect=False), ThreadPoolExecutor() as pool:
+        install_rivals()
+        write_inputs(recordings)
+        loads = [load_average()]
+        economy = run(ECONOMY, pace=INSTANT)
+        runs = {OURS: run(OURS, pace=pace), ECONOMY: economy}
+        loads.append(load_average())
+        # The peers mostly wait for the model, so they run side by side.
+        runs |= zip(PEERS, pool.map(partial(run, pace=pace), PEERS), strict=True)
+        loads.append(load_average())
+
+    print("Simulated. These figures are about the harness, and say nothing about the quality of the writing.")
+    print(f"{len(recordings)} recordings, with {options.thinking_tokens} tokens of thinking over a fresh task.")
+    if timed:
+        print(f"Load on {os.cpu_count()} cores at the start, after Nightdesk and after the peers: {', '.join(loads)}.")
+    else:
+        print(
+            "With an instant model no cache entry expires, and each can be read at once, so dollars are a little low."
+        )
+    print(f"\n{report(runs, timed)}")
+    if options.json:
+        print(json.dumps({name: ratio and round(ratio, 3) for name, ratio in ratios(runs, timed).items()}))
 
 
 if __name__ == "__main__":

@@ -1,76 +1,151 @@
-"""The prompts and tools of the usual planner, builder and evaluator loop, shared by both peers."""
+"""The planner, builder and evaluator loop that both peers run: its prompts, its schemas and its files."""
 
 import asyncio
 import json
-import shutil
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Protocol
 
-from playwright.async_api import async_playwright
+from looking import Browser, Image, Look, Scenario
+from pydantic import BaseModel, ConfigDict
 
-MODEL = "claude-sonnet-5-6"
-MAX_TOKENS = 16_000
-ROUNDS = 5
+MODEL, EFFORT = "claude-sonnet-5-6", "medium"
+MAX_TOKENS, TIMEOUT_SECONDS = 32_000, 900
+ROUNDS = 6
 PLANNER = (
-    "You are the planner. Turn the brief into a spec: the reader, the approach, an outline, and three to five "
-    "testable acceptance criteria. For a web page, add the user scenarios that must work. Write no content."
+    "You are the planner. Turn the brief into a spec, with three to five testable criteria and, for a web page, the "
+    "scenarios that must work. Write no content."
 )
 BUILDER = (
-    "You are the builder. Make what the spec describes, to a professional standard and in the brief's language, and "
-    "save it with your tools. If there is feedback, read the file first and fix everything it lists. Invent no facts."
+    "You are the builder. Make what the spec describes, to a professional standard and in the brief's language, as "
+    "article.md or index.html. If there is feedback, fix it all with edits. Invent no facts. Call save once."
 )
 EVALUATOR = (
-    "You are the evaluator. Be sceptical. Read the file and, if it is a page, run verify_html. Judge every criterion "
-    "with evidence. If all are met, call exit_loop with your verdicts. Otherwise reply with the verdicts and the fixes."
+    "You are the evaluator. Be sceptical. Judge every criterion with evidence, and also whether the work is on brief, "
+    "truthful and finished. Try a page as a careless visitor would, with all your probes in one turn."
 )
-browser = None
+USE_PAGE = "Take steps on the page, which stays as your last call left it. Returns problems and the accessibility tree."
 
 
-def read_file(path: str) -> str:
-    """Read a file."""
-    return Path(path).read_text()
+class Criterion(BaseModel):
+    id: str
+    test: str
 
 
-def write_file(path: str, content: str) -> str:
-    """Create or replace a file."""
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(content)
-    return "Saved."
+class Plan(BaseModel):
+    # Whatever else a recorded plan holds is passed on in the spec.
+    model_config = ConfigDict(extra="allow")
+    reader: str = ""
+    approach: str = ""
+    outline: list[str] = []
+    criteria: list[Criterion]
 
 
-async def edit_file(path: str, old: str, new: str) -> str:
-    """Replace the one occurrence of `old` in a file with `new`."""
-    return write_file(path, read_file(path).replace(old, new, 1))
+class PagePlan(Plan):
+    scenarios: list[Scenario] = []
 
 
-async def verify_html(path: str) -> str:
-    """Open a page in a browser, and get its script errors and visible text."""
-    page, errors = await browser.new_page(), []
-    page.on("pageerror", lambda error: errors.append(error.message))
-    await page.goto(Path(path).resolve().as_uri())
-    text = await page.inner_text("body")
-    await page.close()
-    return f"Errors: {errors or 'none'}\n{text[:1000]}"
+class Verdict(BaseModel):
+    criterion: str
+    evidence: str = ""
+    passed: bool
+    fix: str = ""
 
 
-BUILDER_TOOLS = [read_file, write_file, *([edit_file] if "--edit" in sys.argv else [])]
-EVALUATOR_TOOLS = [read_file, verify_html]
+class Evaluation(BaseModel):
+    verdicts: list[Verdict]
 
 
-async def work_through(make: Callable[[str], Awaitable[None]]) -> None:
-    """Arguments: a file of briefs, the output folder, and how many to make at a time."""
-    global browser
-    briefs, folder, slots = Path(sys.argv[1]), sys.argv[2], asyncio.Semaphore(int(sys.argv[3]))
+class File(BaseModel):
+    path: str
+    content: str
 
-    async def one(brief: dict) -> None:
-        entry = "index.html" if brief.get("kind") == "page" else "article.md"
-        fields = [f"{name.title()}: {value}" for name, value in brief.items() if name != "id"]
-        async with slots:
-            await make("\n".join([*fields, f"File: {folder}/{brief['id']}/{entry}"]))
 
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(
-            executable_path=shutil.which("chromium-headless-shell") or shutil.which("chromium")
-        )
-        await asyncio.gather(*(one(json.loads(line)) for line in briefs.read_text().splitlines()))
+class Edit(BaseModel):
+    path: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    context: str  # This is the same in every round, and so is worth caching.
+    task: str
+    images: Sequence[Image] = ()
+
+
+class Piece:
+    def __init__(self, brief: dict[str, Any], folder: Path, browser: Browser) -> None:
+        self.brief, self.folder, self.browser = brief, folder, browser
+        self.is_page = brief.get("kind") == "page"
+        self.plan_type = PagePlan if self.is_page else Plan
+        self.files: dict[str, str] = {}
+        self.look: Look | None = None
+
+    def save(self, files: Sequence[File], edits: Sequence[Edit]) -> None:
+        """Nothing is changed unless every edit fits."""
+        changed = self.files | {file.path: file.content for file in files}
+        for edit in edits:
+            if changed.get(edit.path, "").count(edit.old) != 1:
+                raise ValueError(f"{edit.old!r} must occur exactly once in {edit.path}")
+            changed[edit.path] = changed[edit.path].replace(edit.old, edit.new)
+        self.files = changed
+
+    def deliver(self) -> None:
+        for path, text in self.files.items():
+            (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / path).write_bytes(text.encode())
+
+
+class Team(Protocol):
+    """A framework's three agents. Each call starts a context of its own."""
+
+    async def plan(self, brief: str) -> Plan: ...
+    async def build(self, prompt: Prompt) -> None: ...
+    async def evaluate(self, prompt: Prompt) -> Evaluation: ...
+
+
+async def make(piece: Piece, team: Team) -> None:
+    brief = _brief_text(piece.brief)
+    plan = await team.plan(brief)
+    context, task = f"{brief}\n\nSpec:\n{_spec_text(plan)}", "Write it."
+    for _ in range(ROUNDS):
+        await team.build(Prompt(context, task))
+        shown, images = "\n".join(f'<file path="{path}">\n{text}\n</file>' for path, text in piece.files.items()), []
+        if piece.is_page:
+            piece.look = Look(piece.browser, piece.files, piece.brief.get("hosts", []))
+            images = await piece.look.screenshots(plan.scenarios)
+        verdicts = (await team.evaluate(Prompt(context, shown, images))).verdicts
+        if not (failures := [f"- {it.criterion}: {it.evidence} Fix: {it.fix}" for it in verdicts if not it.passed]):
+            piece.deliver()
+            return
+        task = "\n".join([shown, "Feedback:", *failures])
+
+
+def _brief_text(brief: dict[str, Any]) -> str:
+    fields = [f"{name}: {value}" for name, value in brief.items() if name not in ("id", "sources")]
+    sources = [f'<source name="{it}">\n{Path(it).read_text("utf-8")}\n</source>' for it in brief.get("sources", [])]
+    return "\n".join(fields + sources)
+
+
+def _spec_text(plan: Plan) -> str:
+    """Plain lines take fewer tokens than the plan's JSON."""
+
+    def line(item: object) -> str:
+        if isinstance(item, Scenario):
+            return f"{item.name}: {'; '.join(map(str, item.steps))}"
+        return f"{item.id}: {item.test}" if isinstance(item, Criterion) else str(item)
+
+    fields = {name: value if isinstance(value, list) else [value] for name, value in plan if value}
+    return "\n".join("\n".join([f"## {name}", *map(line, items)]) for name, items in fields.items())
+
+
+async def work_through(make_one: Callable[[Piece], Awaitable[None]]) -> None:
+    """Make all the briefs at once. The command's arguments are the file of briefs and the output folder."""
+    briefs, browser = map(json.loads, Path(sys.argv[1]).read_text().splitlines()), Browser()
+    try:
+        await asyncio.gather(*(make_one(Piece(brief, Path(sys.argv[2], brief["id"]), browser)) for brief in briefs))
+    finally:
+        await browser.close()

@@ -1,74 +1,105 @@
-"""Google ADK: a Workflow with isolated contexts and caching or, with --loop-agent, LoopAgent on its defaults."""
+"""Google ADK: a Workflow with isolated contexts, output schemas, and a tool that ends the builder's step."""
 
 import asyncio
-import sys
 
-from google.adk.agents import Context, LlmAgent, LoopAgent, SequentialAgent
+from anthropic import AsyncAnthropic
+from google.adk.agents import Context, LlmAgent
 from google.adk.agents.context_cache_config import ContextCacheConfig
 from google.adk.apps import App
 from google.adk.models.anthropic_llm import AnthropicGenerateContentConfig, AnthropicLlm
+from google.adk.models.llm_request import LlmRequest
 from google.adk.runners import InMemoryRunner
 from google.adk.tools import ToolContext
 from google.adk.workflow import START, Workflow, node
 from google.genai import types
+from looking import Action, Image
 from usual_loop import (
     BUILDER,
-    BUILDER_TOOLS,
+    EFFORT,
     EVALUATOR,
-    EVALUATOR_TOOLS,
     MAX_TOKENS,
     MODEL,
     PLANNER,
-    ROUNDS,
+    TIMEOUT_SECONDS,
+    USE_PAGE,
+    Edit,
+    Evaluation,
+    File,
+    Piece,
+    Plan,
+    Prompt,
+    make,
     work_through,
 )
 
-SHARED_HISTORY = "--loop-agent" in sys.argv
+claude = AnthropicLlm(model=MODEL, max_tokens=MAX_TOKENS, client=AsyncAnthropic(timeout=TIMEOUT_SECONDS))
+# Unless it is told that the model thinks, ADK forces the call that carries a schema, which this model refuses.
+CONFIG = AnthropicGenerateContentConfig(effort=EFFORT, thinking_config=types.ThinkingConfig(thinking_budget=-1))
 
 
-def exit_loop(verdicts: str, tool_context: ToolContext) -> str:
-    """Accept the work."""
-    tool_context.state["accepted"] = True
-    tool_context.actions.skip_summarization = True
-    tool_context.actions.escalate = SHARED_HISTORY
-    return "Accepted."
+def agent(name: str, instruction: str, **options: object) -> LlmAgent:
+    return LlmAgent(name=name, model=claude, instruction=instruction, generate_content_config=CONFIG, **options)
 
 
-claude, effort = AnthropicLlm(model=MODEL, max_tokens=MAX_TOKENS), AnthropicGenerateContentConfig(effort="high")
-planner, builder, evaluator = (
-    LlmAgent(name=name, model=claude, instruction=instruction, tools=tools, generate_content_config=effort)
-    for name, instruction, tools in (
-        ("planner", PLANNER, []),
-        ("builder", BUILDER, BUILDER_TOOLS),
-        ("evaluator", EVALUATOR, [*EVALUATOR_TOOLS, exit_loop]),
-    )
-)
+def uncached(callback_context: Context, llm_request: LlmRequest) -> None:
+    """ADK caches a whole request or none of it, which pays only if the conversation goes on."""
+    llm_request.cache_config = None
 
 
-@node(rerun_on_resume=True)
-async def loop(ctx: Context, node_input: str) -> None:
-    task, feedback = f"{node_input}\n\nSpec:\n{await ctx.run_node(planner, node_input)}", ""
-    for _ in range(ROUNDS):
-        await ctx.run_node(builder, task + feedback)
-        feedback = f"\n\nFeedback:\n{await ctx.run_node(evaluator, task)}"
-        if ctx.state.get("accepted"):
-            return
+def picture(image: Image) -> types.Part:
+    return types.Part.from_bytes(data=image.jpeg, mime_type="image/jpeg")
 
 
-if SHARED_HISTORY:
-    rounds = LoopAgent(name="rounds", sub_agents=[builder, evaluator], max_iterations=ROUNDS)
-    app = App(name="desk", root_agent=SequentialAgent(name="pipeline", sub_agents=[planner, rounds]))
-else:
-    cache = None if "--no-cache" in sys.argv else ContextCacheConfig(ttl_seconds=300)
-    app = App(name="desk", root_agent=Workflow(name="pipeline", edges=[(START, loop)]), context_cache_config=cache)
-runner = InMemoryRunner(app=app)
+def content(prompt: Prompt) -> types.Content:
+    texts = [types.Part(text=prompt.context), types.Part(text=prompt.task)]
+    return types.Content(role="user", parts=[*texts, *map(picture, prompt.images)])
 
 
-async def make(brief: str) -> None:
+class Team:
+    def __init__(self, piece: Piece, ctx: Context) -> None:
+        def save(tool_context: ToolContext, files: list[File] = [], edits: list[Edit] = []) -> str:  # noqa: B006
+            """Write whole files, and replace passages that occur once. This ends your step."""
+            try:
+                piece.save(files, edits)
+            except ValueError as error:
+                return str(error)
+            tool_context.actions.skip_summarization = True
+            return "Saved."
+
+        async def use_page(steps: list[Action], fresh: bool = False, screenshot: bool = False):
+            result = await piece.look.use_page(steps, fresh, screenshot)
+            return {"result": result.text} | {f"picture {at}": picture(it) for at, it in enumerate(result.images)}
+
+        use_page.__doc__ = USE_PAGE
+        one_turn = {"before_model_callback": uncached}
+        self._ctx, self._plan_type = ctx, piece.plan_type
+        self._planner = agent("planner", PLANNER, output_schema=piece.plan_type, **one_turn)
+        self._builder = agent("builder", BUILDER, tools=[save], **one_turn)
+        looking = {"tools": [use_page]} if piece.is_page else one_turn
+        self._evaluator = agent("evaluator", EVALUATOR, output_schema=Evaluation, **looking)
+
+    async def plan(self, brief: str) -> Plan:
+        return self._plan_type.model_validate(await self._ctx.run_node(self._planner, brief))
+
+    async def build(self, prompt: Prompt) -> None:
+        await self._ctx.run_node(self._builder, content(prompt))
+
+    async def evaluate(self, prompt: Prompt) -> Evaluation:
+        return Evaluation.model_validate(await self._ctx.run_node(self._evaluator, content(prompt)))
+
+
+async def make_one(piece: Piece) -> None:
+    @node(rerun_on_resume=True)
+    async def loop(ctx: Context) -> None:
+        await make(piece, Team(piece, ctx))
+
+    workflow = Workflow(name="pipeline", edges=[(START, loop)])
+    app = App(name="desk", root_agent=workflow, context_cache_config=ContextCacheConfig(ttl_seconds=300))
+    runner = InMemoryRunner(app=app)
     session = await runner.session_service.create_session(app_name="desk", user_id="desk")
-    message = types.Content(role="user", parts=[types.Part(text=brief)])
+    message = types.Content(role="user", parts=[types.Part(text="Begin.")])
     async for _ in runner.run_async(user_id="desk", session_id=session.id, new_message=message):
         pass
 
 
-asyncio.run(work_through(make))
+asyncio.run(work_through(make_one))
