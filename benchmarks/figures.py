@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import pandas as pd
-from playback import Played
+from playback import WORKS, Played
 
 from nightdesk.simulator.exchange import Counted
 from nightdesk.simulator.meter import Charge
@@ -67,6 +67,7 @@ def ratios(runs: dict[str, Run], timed: bool) -> dict[str, float | None]:
     least_possible = min(peer.calls.groupby("brief").waited_s.sum().max() for peer in peers)
     return {
         "round_trip_ratio": len(ours) / best("round_trips"),
+        "cost_ratio_without_check_rounds": ours.usd[ours.work != "after_checks"].sum() / best("usd"),
         "cost_ratio_at_usual_model": ours.usual_model_usd.sum() / best("usd"),
         "economy_cost_ratio_at_usual_model": economy.usual_model_usd.sum() / best("usd"),
         "economy_like_for_like_ratio": economy.usd.sum() / best("batch_usd"),
@@ -105,7 +106,7 @@ def _table(runs: dict[str, Run], timed: bool) -> str:
     rows = {}
     for name, run in runs.items():
         calls, pieces = run.calls, run.calls.brief.nunique()
-        by_work = calls.groupby("work").usd.sum().reindex(["plan", "draft", "fix", "evaluate"], fill_value=0)
+        by_work = calls.groupby("work").usd.sum().reindex(WORKS, fill_value=0)
         rows[name] = (pd.concat([calls[["round_trips", *DOLLARS]].sum(), by_work]) / pieces).round(4).to_dict()
         if timed and name != ECONOMY:
             seconds = {

@@ -19,6 +19,8 @@ from nightdesk.simulator.exchange import Answer, Refused, Seen
 from nightdesk.simulator.request_file import WrittenAnswer, WrittenCall
 from nightdesk.text import unfenced
 
+# A fix follows a failed verdict. What follows a failed machine check, a fix or a second plan, is counted apart.
+WORKS = ("plan", "draft", "after_checks", "fix", "evaluate")
 ONLY_FOR_CHECKS = ("language", "length", "required_phrases", "support")
 ADK_OUTPUT_TOOLS = ("structured_output", "set_model_response")
 
@@ -28,7 +30,7 @@ class Turn:
     brief: str
     kind: str
     role: str
-    work: str  # plan, draft, fix or evaluate
+    work: str  # one of WORKS
     opens_step: bool
     reply: WrittenAnswer
 
@@ -79,12 +81,20 @@ def _peer_role(seen: Seen) -> str:
 
 
 def _turns(recording: Recording, steps: list[Step]) -> list[Turn]:
-    draft, turns = next(step for step in steps if step.role == "builder"), []
-    for step in steps:
-        work = "draft" if step is draft else {"planner": "plan", "builder": "fix", "evaluator": "evaluate"}[step.role]
+    turns = []
+    for at, step in enumerate(steps):
+        work = _work(step.role, [earlier.role for earlier in steps[:at]])
         for number, reply in enumerate(step.replies):
             turns.append(Turn(recording.id, recording.kind, step.role, work, number == 0, reply))
     return turns
+
+
+def _work(role: str, earlier: list[str]) -> str:
+    if role == "evaluator":
+        return "evaluate"
+    if role not in earlier:
+        return "plan" if role == "planner" else "draft"
+    return "fix" if earlier[-1] == "evaluator" else "after_checks"
 
 
 def peer_steps(recording: Recording) -> list[Step]:

@@ -145,7 +145,9 @@ def test_every_contender_replays_a_recording_and_other_final_files_stop_the_benc
     command = [sys.executable, ROOT / "benchmarks/peers.py", "--quick", "--json", "--recordings", "recordings"]
     ran = subprocess.run(command, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
-    assert json.loads(ran.stdout.splitlines()[-1])["round_trip_ratio"] == pytest.approx(6 / 5)
+    found = json.loads(ran.stdout.splitlines()[-1])
+    assert found["round_trip_ratio"] == pytest.approx(6 / 5)
+    assert found["cost_ratio_without_check_rounds"] < found["cost_ratio"]
 
     Path("recordings/page-todo.json").unlink()
     (article,) = load(Path("recordings"))
