@@ -11,7 +11,6 @@ import math
 import os
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -64,10 +63,6 @@ def contend(name: str, recordings: list[Recording], pace: Pace, thinking_tokens:
     return Run(with_best_caching(calls) if name in PEERS else calls, seconds)
 
 
-def load_average() -> str:
-    return f"{os.getloadavg()[0]:.1f}"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--json", action="store_true", help="end with the ratios as JSON")
@@ -82,21 +77,19 @@ def main() -> None:
     run = partial(contend, recordings=recordings, thinking_tokens=options.thinking_tokens)
     pace = REAL if timed else INSTANT
     # No Prefect server is running, so Nightdesk's time includes starting its own.
-    with scratch_project(prefect=False), ThreadPoolExecutor() as pool:
+    with scratch_project(prefect=False):
         install_rivals()
         write_inputs(recordings)
-        loads = [load_average()]
-        economy = run(ECONOMY, pace=INSTANT)
-        runs = {OURS: run(OURS, pace=pace), ECONOMY: economy}
-        loads.append(load_average())
-        # The peers mostly wait for the model, so they run side by side.
-        runs |= zip(PEERS, pool.map(partial(run, pace=pace), PEERS), strict=True)
-        loads.append(load_average())
+        runs, loads = {ECONOMY: run(ECONOMY, pace=INSTANT)}, []
+        # They run in turn, because side by side one's browser would slow another's.
+        for name in (OURS, *PEERS):
+            runs[name] = run(name, pace=pace)
+            loads.append(f"{os.getloadavg()[0]:.1f} after {name}")
 
     print("Simulated. These figures are about the harness, and say nothing about the quality of the writing.")
     print(f"{len(recordings)} recordings, with {options.thinking_tokens} tokens of thinking over a fresh task.")
     if timed:
-        print(f"Load on {os.cpu_count()} cores at the start, after Nightdesk and after the peers: {', '.join(loads)}.")
+        print(f"Load on {os.cpu_count()} cores: {', '.join(loads)}.")
     else:
         print(
             "With an instant model no cache entry expires, and each can be read at once, so dollars are a little low."
