@@ -77,8 +77,9 @@ def test_with_no_money_for_one_part_the_cheap_model_writes_it_whole(long):
     assert long.one(row(**GUIDE)).status == "passed"
 
 
-def test_it_takes_as_many_days_as_the_cap_needs(long):
+def test_it_takes_as_many_days_as_the_cap_needs(long, cli):
     assert long.one(row(**GUIDE), daily_budget="0.2").draft_kind == "interim"
+    assert re.search("carried over; [1-3] of 4 parts", cli("status").out)
     assert long.one(row(**GUIDE), daily_budget=5).status == "passed"
     assert Counter(built(long)) == dict.fromkeys(range(1, 5), 1)
 

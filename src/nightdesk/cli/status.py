@@ -44,7 +44,7 @@ def show_status(settings: Settings, as_json: bool) -> None:
             carried_over = [it.record.brief for it in found.waiting if it.state == "carried over"]
             backlog, dropped = len(due), {it.brief_id for it in carried_over if is_from(settings.briefs, it)} - due
     queue = [
-        {"brief_id": it.record.brief.brief_id, "state": it.state, "reason": it.record.reason}
+        {"brief_id": it.record.brief.brief_id, "state": it.state, "reason": it.record.reason, "parts": it.parts}
         for it in found.waiting
         if it.record.brief.brief_id not in dropped
     ]
@@ -97,7 +97,11 @@ def show_status(settings: Settings, as_json: bool) -> None:
     for path in damaged:
         say(f"Damaged, and left out of these figures: {path}")
     sections: list[tuple[str, list[str], list[Any]]] = [
-        (f"Queue ({len(queue):,})", ["Brief", "State"], [(it["brief_id"], it["state"]) for it in queue[:MAX_ROWS]]),
+        (
+            f"Queue ({len(queue):,})",
+            ["Brief", "State"],
+            [(it["brief_id"], "; ".join(filter(None, [it["state"], it["parts"]]))) for it in queue[:MAX_ROWS]],
+        ),
         (
             "Needs attention",
             ["Brief", "Status", "Why"],
