@@ -1,37 +1,49 @@
 """The frame around every page: navigation, the shared filters, notices and live updates."""
 
+from datetime import datetime
+from pathlib import Path
+
 import streamlit as st
 
-from nightdesk.dashboard import compare, degradation, overview, pieces, spend, tools
-from nightdesk.dashboard.view import View, filtered_view
+from nightdesk.dashboard import compare, degradation, overview, pieces, review, rows, spend, tools
+from nightdesk.dashboard.view import View, filtered_view, kept_register
 from nightdesk.errors import InputError, StorageError
-from nightdesk.settings import load_settings
+from nightdesk.settings import Settings, load_settings
 from nightdesk.storage.workspace import Workspace
 
 REFRESH_SECONDS = 3
 PAGES = {
+    "Review": (review.show, ":material/rate_review:"),
     "Overview": (overview.show, ":material/wb_twilight:"),
     "Spend": (spend.show, ":material/payments:"),
     "Tools": (tools.show, ":material/build:"),
     "Degradation": (degradation.show, ":material/stairs:"),
     "Compare": (compare.show, ":material/balance:"),
     "Pieces": (pieces.show, ":material/article:"),
+    "Rows": (rows.show, ":material/table_rows:"),
 }
 EMPTY = """Nothing has run in this workspace yet. This page fills in as soon as something does.
 
-- `nightdesk run --topic "..."` makes a piece.
-- `nightdesk dashboard --demo` shows a month of simulated runs, and needs no key."""
+- If your pieces are elsewhere, start it in your project's folder, or with `--workspace DIR`.
+- To make a piece, put `ANTHROPIC_API_KEY` or `GEMINI_API_KEY` in `.env`, and run `nightdesk run --topic "..."`.
+- With no key, add `--provider local` to that, or see a simulated month with `nightdesk dashboard --demo`."""
+
+
+def _moment(settings: Settings) -> object:
+    """Changes with whatever a page could show: the day, the ledger and the pieces."""
+    today, files = datetime.now(settings.timezone).date(), Workspace(settings.workspace).sizes("ledger")
+    return today, files, kept_register(settings.workspace).version
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
-def _follow(workspace: Workspace, seen: dict[str, int]) -> None:
-    if workspace.sizes("ledger") != seen:
+def _follow(settings: Settings, shown: object) -> None:
+    if _moment(settings) != shown:
         st.rerun()
 
 
 def main() -> None:
     st.set_page_config(page_title="Nightdesk", page_icon="🌙", layout="wide")
-    st.html("<style>[data-testid=stMainBlockContainer] { padding: 2.5rem 3rem 4rem; max-width: 90rem }</style>")
+    st.html(Path(__file__).with_name("style.css"))
     view: View
 
     def show() -> None:
@@ -42,24 +54,32 @@ def main() -> None:
     )
     st.title(page.title, anchor=False)
     settings = load_settings()
-    workspace = Workspace(settings.workspace)
+    workspace, register, shown = Workspace(settings.workspace), kept_register(settings.workspace), _moment(settings)
     if workspace.marker().get("simulated"):
         st.markdown(":violet-badge[Simulated] No real model was called, and no money was spent.")
     notices = st.container()
-    if files := workspace.sizes("ledger"):
-        view = filtered_view(settings)  # The filters stand outside the page, so that they follow to the next.
-        page.run()
-        if damaged := view.damaged():
-            notices.warning("These files are damaged, and are left out of every figure.")
-            notices.text("\n".join(damaged))
-    else:
-        st.info(EMPTY)
+    try:
+        if len(register.table) or workspace.names("ledger/calls"):
+            view = filtered_view(settings)  # The filters stand outside the page, so that they follow to the next.
+            page.run()
+            if damaged := view.damaged():
+                notices.warning("These files are damaged, and are left out of every figure.")
+                notices.text("\n".join(damaged))
+        else:
+            st.text(workspace.locate())
+            st.info(EMPTY)
+    except InputError as error:
+        _cannot_show(error)
     with st.sidebar:
-        _follow(workspace, files)
+        _follow(settings, shown)
+
+
+def _cannot_show(error: Exception) -> None:
+    st.error("This can't be shown.")
+    st.text(str(error))
 
 
 try:
     main()
 except (InputError, StorageError) as error:
-    st.error("This can't be shown.")
-    st.text(str(error))
+    _cannot_show(error)

@@ -23,6 +23,7 @@ OTHERS = [
     "#fcc419",
 ]
 HEIGHT = 300
+ROOM_FOR_LABELS = 1.3
 
 
 def _format(column: str) -> str:
@@ -45,29 +46,49 @@ def _tooltip(*columns: str) -> list[alt.Tooltip]:
 def _colour(column: str, values: Iterable[str], legend: bool = True) -> alt.Color:
     present, fixed = set(values), COLOURS.get(column, {})
     # Dealt among all that the ledger knows, so that a filter does not change a model's colour.
-    known = sorted({*present, *st.session_state.get("choices", {}).get(column, ())} - fixed.keys())
+    known = sorted(
+        {*present, *st.session_state.get("choices", {}).get("pipeline" if column == "purpose" else column, ())}
+        - fixed.keys()
+    )
     others = {name: OTHERS[at % len(OTHERS)] for at, name in enumerate(known)}
     colours = {name: colour for name, colour in (fixed | others).items() if name in present}
     scale = alt.Scale(domain=list(colours), range=list(colours.values()))
-    key = alt.Legend(title=None, orient="bottom", columns=5, labelLimit=200, offset=6, padding=0) if legend else None
+    key = (
+        alt.Legend(
+            title=None,
+            orient="bottom",
+            columns={"expr": "max(1, floor(width / 150))"},
+            labelLimit=200,
+            offset=6,
+            padding=0,
+        )
+        if legend
+        else None
+    )
     return alt.Color(f"{column}:N", scale=scale, legend=key)
 
 
 def _draw(
-    title: str, frame: pd.DataFrame, chart: alt.Chart | alt.LayerChart | alt.FacetChart, height: int = HEIGHT
+    title: str,
+    frame: pd.DataFrame,
+    chart: alt.Chart | alt.LayerChart | alt.FacetChart,
+    height: int = HEIGHT,
+    rows: str = "",
 ) -> None:
     with st.container(border=True):
-        if heading(title, frame):
+        if heading(title, frame, rows=rows):
             st.altair_chart(chart.properties(height=height), width="stretch", alt=title)
 
 
-def over_time(title: str, frame: pd.DataFrame, value: str, by: str, lines: bool = False) -> None:
+def over_time(title: str, frame: pd.DataFrame, value: str, by: str, rows: str = "", lines: bool = False) -> None:
     """Stacked bars of each day's sums or, for what can't be added up, lines."""
     days = frame.groupby(["day", by], as_index=False)[[value]].sum(min_count=1).dropna()
     days["day"] = days.day.dt.strftime("%Y-%m-%d")  # As text, the browser's own time zone can't shift it.
     spread = (frame.day.max() - frame.day.min()).days + 1 if len(days) else 1
     width = alt.RelativeBandSize(min(spread / 8, 1))  # Otherwise a single day's bar would fill the chart.
-    chart = alt.Chart(days).mark_line(point=True) if lines else alt.Chart(days).mark_bar(width=width)
+    # Vega reads `day` as a time, which a tooltip would show as a number.
+    base = alt.Chart(days.assign(date=pd.to_datetime(days.day).dt.strftime("%a %b %d, %Y")))
+    chart = base.mark_line(point=True) if lines else base.mark_bar(width=width)
     ticks: Any = {"interval": "day", "step": 1} if spread < 8 else 6
     chart = chart.encode(
         alt.X(
@@ -77,26 +98,27 @@ def over_time(title: str, frame: pd.DataFrame, value: str, by: str, lines: bool 
         ),
         alt.Y(f"{value}:Q", axis=_axis(value)),
         _colour(by, days[by]),
-        tooltip=_tooltip("day", by, value),
+        tooltip=_tooltip("date", by, value),
     )
-    _draw(title, days, chart)
+    _draw(title, days, chart, rows=rows)
 
 
-def ranked(title: str, frame: pd.DataFrame, value: str, by: str, ordered: bool = False) -> None:
+def ranked(title: str, frame: pd.DataFrame, value: str, by: str, ordered: bool = False, rows: str = "") -> None:
     """One bar for each of `by`, the longest first unless they have an order of their own."""
-    sums = frame.groupby(by, as_index=False)[[value]].sum()
+    sums = frame.groupby(by, as_index=False, sort=by == "rounds", dropna=False)[[value]].sum()
     sums = sums if ordered else sums.sort_values(value, ascending=False)
-    names = alt.Axis(title=None, labelLimit=220, labelOverlap=False)
+    widest = float(sums[value].max()) if len(sums) else 1
+    names = alt.Axis(title=None, labelLimit=190, labelOverlap=False)
     chart = alt.Chart(sums).mark_bar(color=OTHERS[0], cornerRadiusEnd=3)
     chart = chart.encode(
-        alt.X(f"{value}:Q", axis=_axis(value)),
+        alt.X(f"{value}:Q", axis=_axis(value), scale=alt.Scale(domain=[0, widest * ROOM_FOR_LABELS])),
         alt.Y(f"{by}:N", sort=sums[by].tolist(), axis=names),
         tooltip=_tooltip(by, value),
     )
     amounts = chart.mark_text(align="left", dx=4, color="#868e96").encode(alt.Text(f"{value}:Q", format=_format(value)))
     if by in COLOURS:
         chart = chart.encode(_colour(by, sums[by], legend=False))
-    _draw(title, sums, chart + amounts, 70 + 28 * max(len(sums), 4))
+    _draw(title, sums, chart + amounts, 70 + 28 * max(len(sums), 4), rows)
 
 
 def fitting(title: str, frame: pd.DataFrame, limit: str, by: str | None = None) -> None:

@@ -7,8 +7,9 @@ from nightdesk.comparing.comparison import Comparison, stored_comparisons
 from nightdesk.comparing.standings import Standings
 from nightdesk.dashboard import charts
 from nightdesk.dashboard.pairs import show_pairs
-from nightdesk.dashboard.tables import dollars, figures, table
+from nightdesk.dashboard.tables import Figure, dollars, figures, rows_of, table
 from nightdesk.dashboard.view import View
+from nightdesk.figures.selections import SPENT
 from nightdesk.learning.overruled import overruled_by_recipe
 
 NONE_YET = """No comparison has run in this workspace. This one sets your settings against a single plain reply:
@@ -21,10 +22,10 @@ def show(view: View) -> None:
         chosen = st.selectbox(
             "Comparison", list(comparisons), format_func=lambda it: _name(comparisons[it], view), key="comparison"
         )
-        _comparison(Standings(comparisons[chosen], view.everything, st.query_params.get("pipeline")))
+        _comparison(Standings(comparisons[chosen], view.everything))
     else:
         st.info(NONE_YET)
-    table("How often the editor overrules a pass", overruled_by_recipe(view.ledger))
+    table("How often the editor overrules a pass", overruled_by_recipe(view.books.ledger))
 
 
 def _name(comparison: Comparison, view: View) -> str:
@@ -34,11 +35,20 @@ def _name(comparison: Comparison, view: View) -> str:
 
 def _comparison(standings: Standings) -> None:
     comparison, decided = standings.comparison, len(standings.pairs) - standings.undecided
+    calls = SPENT.where(comparison=comparison.id)
     figures(
         {
-            "Pairs decided": (f"{decided:,} of {len(standings.pairs):,}", "Each is judged in both orders"),
-            "Spent": (dollars(standings.spent_usd), f"Of a budget of {dollars(comparison.budget_usd)}"),
-            "Of which judging": (dollars(standings.judging_usd), "No recipe is charged with it"),
+            "Pairs decided": Figure(f"{decided:,} of {len(standings.pairs):,}", "Each is judged in both orders"),
+            "Spent": Figure(
+                dollars(standings.spent_usd),
+                f"Of a budget of {dollars(comparison.budget_usd)}",
+                rows_of(calls, "All time"),
+            ),
+            "Of which judging": Figure(
+                dollars(standings.judging_usd),
+                "No recipe is charged with it",
+                rows_of(calls.where(role="judge"), "All time"),
+            ),
         }
     )
     st.text("\n".join(standings.conclusions()))

@@ -1,49 +1,54 @@
-"""Why quality dropped, and how tight the limits could be."""
+"""Why quality dropped, which limit did it, and how tight the limits could be."""
 
-import pandas as pd
 import streamlit as st
 
 from nightdesk.dashboard import charts
-from nightdesk.dashboard.tables import dollars, figures, table
+from nightdesk.dashboard.tables import Figure, dollars, entry, figures, long_table, rows_of, side_by_side, table
 from nightdesk.dashboard.view import View
-from nightdesk.storage.piece import DELIVERED
+from nightdesk.figures.errors import failed_tests
+from nightdesk.figures.limits import Limit, Limits
+from nightdesk.figures.selections import BRIEFS, CARRIED_OVER, HELD_BACK, PASSED, RESCUED, STEPPED_DOWN
 
 
 def show(view: View) -> None:
-    ledger = view.ledger
-    outcomes, descents = ledger.outcomes(), ledger.descents()
-    descended = outcomes[outcomes.descended]
-    rescued, passed = descended[descended.status.isin(DELIVERED)], outcomes[outcomes.status == "passed"]
-    total = outcomes.pieces.sum()
+    books, limits = view.books, Limits(view.books, view.settings)
+    briefs, stepped_down, rescued, carried_over = books.totals(BRIEFS, STEPPED_DOWN, RESCUED, CARRIED_OVER)
+    standing = books.split(BRIEFS, "day", "status", "level", "rounds").fillna({"level": "none yet"})
+    passes = standing[standing.status == "passed"]
+    rounds = f"{(passes.rounds * passes['count']).sum() / passes['count'].sum():.1f}" if len(passes) else "–"
     figures(
         {
-            "Stepped down": (f"{descended.pieces.sum():,}", f"of {total:,} briefs"),
-            "Rescued by the ladder": (f"{rescued.pieces.sum():,}", "Delivered after stepping down"),
-            "Cost of those": (dollars(rescued.cost_usd.sum()), "The levels that failed included"),
-            "Rounds to pass": (_mean_rounds(passed), "On average"),
+            "Stepped down": Figure(f"{stepped_down.rows:,}", f"of {briefs.rows:,} briefs", rows_of(STEPPED_DOWN)),
+            "Rescued by the ladder": Figure(f"{rescued.rows:,}", "Delivered after stepping down", rows_of(RESCUED)),
+            "Cost of those": Figure(dollars(rescued.cost_usd), "The levels that failed included", rows_of(RESCUED)),
+            "Rounds to pass": Figure(rounds, "On average", rows_of(PASSED)),
         }
     )
-    for column, name in zip(st.columns(2), ("level", "status"), strict=True):
-        with column:
-            charts.over_time(f"{name.title()} over time", outcomes, "pieces", name)
-    left, right = st.columns(2)
-    with left:
-        charts.ranked("What caused each descent", descents, "descents", "cause")
-        charts.ranked("Rounds needed to pass", passed, "pieces", "rounds", ordered=True)
-    with right:
-        table("What fails most", ledger.failed_tests())
-    table("Carried over to the next run", ledger.attention(200, status="skipped").drop(columns="status"))
+    with st.container(border=True, key="limits"):
+        st.markdown("**What held briefs back**")
+        st.html("".join(map(_limit, limits.that_bit())) or "Nothing in this period.")
+    with side_by_side():
+        for name in ("level", "status"):
+            charts.over_time(f"{name.title()} over time", standing, "count", name, rows_of(BRIEFS))
+        charts.ranked("Rounds needed to pass", passes, "count", "rounds", ordered=True, rows=rows_of(PASSED))
+        table("What fails most", failed_tests(books))
+    if carried_over.rows:
+        long_table("Carried over to the next run", lambda limit: books.rows(CARRIED_OVER, limit))
 
     st.subheader("Tuning the limits", anchor=False)
-    st.caption("Leave a margin in a budget: a piece is sure of the full level when it costs under 70% of it.")
-    left, right = st.columns(2)
-    with left:
-        charts.fitting(
-            "Passed pieces that cost no more than a budget", ledger.fit_by_budget(), "budget_usd", "pipeline"
+    st.caption("A piece needs a higher `budget` than it costs, because a call is sent only if its worst case fits.")
+    with side_by_side():
+        charts.fitting("Passes that a budget would have allowed", limits.fit_by_budget(), "budget_usd", "pipeline")
+        charts.fitting("Steps that a turn limit would have allowed", limits.fit_by_turns(), "max_turns")
+
+
+def _limit(limit: Limit) -> str:
+    title = limit.cause.replace("_", " ").capitalize()
+    briefs = {
+        f"{limit.briefs:,} {'brief' if limit.briefs == 1 else 'briefs'}": rows_of(
+            HELD_BACK.where(stopped_by=limit.cause)
         )
-    with right:
-        charts.fitting("Steps that finished within a turn limit", ledger.fit_by_turns(), "turns")
-
-
-def _mean_rounds(passed: pd.DataFrame) -> str:
-    return "–" if passed.empty else f"{(passed.rounds * passed.pieces).sum() / passed.pieces.sum():.1f}"
+    }
+    setting = f"The setting {limit.setting} is {limit.value}." if limit.setting else ""
+    status, kind = ("draft", "limit") if limit.setting else ("failed", "fault")
+    return entry(status, title, setting, limit.otherwise, links=briefs, label=kind)

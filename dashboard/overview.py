@@ -1,61 +1,98 @@
 """The morning's answers: what it cost, what is ready, and what is not."""
 
-import calendar
 from decimal import Decimal
 
 import streamlit as st
 
 from nightdesk.dashboard import charts
-from nightdesk.dashboard.tables import COLOURS, dollars, entry, link
+from nightdesk.dashboard.tables import (
+    Figure,
+    anchor,
+    as_written,
+    dollars,
+    entry,
+    figures,
+    heading,
+    link,
+    rows_of,
+    side_by_side,
+)
 from nightdesk.dashboard.view import View
+from nightdesk.figures.pace import MonthsPace
+from nightdesk.figures.selections import (
+    APPROVED,
+    BRIEFS,
+    NEEDS_ATTENTION,
+    ON_PIECES,
+    PASSED,
+    PUBLISHED,
+    SENT_BACK,
+    SPENT,
+    TO_READ,
+    WORST_FIRST,
+)
+from nightdesk.reports import records
 from nightdesk.text import shorten
+
+SHOWN_FOR_ATTENTION = 50
+UNFINISHED = "It is being made, or its run was interrupted. The next run goes on with it."
+REVIEW_FIGURES = {"To read": TO_READ, "Sent back": SENT_BACK, "Approved": APPROVED, "Published": PUBLISHED}
 
 
 def show(view: View) -> None:
-    month, spend, outcomes = view.month.daily_spend(), view.ledger.daily_spend(), view.ledger.outcomes()
-    spent_today, spent_month = month.cost_usd[month.day == str(view.today)].sum(), month.cost_usd.sum()
-    counts = outcomes.groupby("status").pieces.sum().reindex(list(COLOURS["status"]), fill_value=0)
-    today, this_month, passed, unit = st.columns(4, border=True)
-    with today:
-        _against_budget("Spent today", spent_today, view.settings.daily_budget)
-    with this_month:
-        _against_budget("Spent this month", spent_month, view.settings.monthly_budget)
-        st.caption(f"On course for {dollars(round(_projected(spent_month, view), 2))}")
-    passed.metric("Passed", f"{counts['passed']:,} of {counts.sum():,}")
-    passed.caption(", ".join(f"{count:,} {status}" for status, count in counts.iloc[1:].items()))
-    total = spend.cost_usd.sum()
-    unit.metric("Cost per passed piece", dollars(total / counts["passed"]) if counts["passed"] else "–")
-    unit.caption(f"All {dollars(total)} of the period, failures included")
+    books, settings = view.books, view.settings
+    today, month = (view.month.total(it).cost_usd for it in (SPENT.where(day=view.today), SPENT))
+    pace = MonthsPace(month, view.today, float(settings.monthly_budget or 0))
+    briefs, passed, attention, *reviewed = books.totals(BRIEFS, PASSED, NEEDS_ATTENTION, *REVIEW_FIGURES.values())
+    statuses, on_pieces = books.split(BRIEFS, "day", "status"), books.total(ON_PIECES).cost_usd
+    others = statuses[statuses.status != "passed"].groupby("status")["count"].sum()
+    figures(
+        {
+            "Spent today": Figure(dollars(today), _of(today, settings.daily_budget), rows_of(SPENT, "Today")),
+            "Spent this month": Figure(
+                dollars(month),
+                f"{_of(month, settings.monthly_budget)} {as_written(str(pace))}",
+                rows_of(SPENT, "This month"),
+            ),
+            "Passed": Figure(
+                f"{passed.rows:,} of {briefs.rows:,}",
+                ", ".join(f"{count:,} {status}" for status, count in others.items()) or "Each brief counts once",
+                rows_of(PASSED),
+            ),
+            "Cost per passed piece": Figure(
+                dollars(on_pieces / passed.rows) if passed.rows else "–",
+                f"All {dollars(on_pieces)} spent on pieces, failures included",
+                rows_of(ON_PIECES),
+            ),
+        }
+    )
+    counted = zip(REVIEW_FIGURES.items(), reviewed, strict=True)
+    figures({name: Figure(f"{total.rows:,}", "", rows_of(selection)) for (name, selection), total in counted})
+    with side_by_side():
+        charts.over_time("Pieces by status", statuses, "count", "status", rows=rows_of(BRIEFS))
+        charts.over_time("Spend by day", books.split(SPENT, "day", "purpose"), "cost_usd", "purpose", rows_of(SPENT))
+    _attention(view, attention.rows)
 
-    left, right = st.columns(2)
-    with left:
-        charts.over_time("Pieces by status", outcomes, "pieces", "status")
-    with right:
-        charts.over_time("Spend by day", spend, "cost_usd", "pipeline")
-    _attention(view)
+
+def _of(spent: float, cap: Decimal | None) -> str:
+    return f"{spent / float(cap):.0%} of {dollars(float(cap))}." if cap else ""
 
 
-def _against_budget(name: str, spent: float, cap: Decimal | None) -> None:
-    st.metric(name, dollars(spent))
-    if cap:
-        st.progress(min(spent / float(cap), 1.0), f"{spent / float(cap):.0%} of {dollars(float(cap))}")
-
-
-def _projected(spent: float, view: View) -> float:
-    """Each day to come at the average of the days so far, and never more than the caps allow."""
-    days = calendar.monthrange(view.today.year, view.today.month)[1]
-    return min(spent / view.today.day * days, float(view.settings.monthly_budget or "inf"))
-
-
-def _attention(view: View) -> None:
+def _attention(view: View, count: int) -> None:
     with st.container(border=True):
-        st.markdown("**Needs attention**")
+        first = view.books.rows(NEEDS_ATTENTION, SHOWN_FOR_ATTENTION, WORST_FIRST)
+        if not heading(
+            f"Needs attention: {count:,}", first, lambda: view.books.rows(NEEDS_ATTENTION, None, WORST_FIRST)
+        ):
+            return
         items = [
-            entry(status, shorten(topic, 90), shorten(reason, 220), _links(name, run, f"{ts:%b %d, %H:%M}"))
-            for ts, name, topic, status, reason, run in view.ledger.attention(6).to_numpy()
+            entry(
+                it["status"],
+                shorten(it["topic"], 120),
+                it["reason"] or UNFINISHED,
+                links={it["brief_id"]: link(brief=it["brief_id"])},
+            )
+            for it in records(first)
         ]
-        st.html("".join(items) or "Nothing: every brief in this period has passed.")
-
-
-def _links(brief_id: str, run_id: str, when: str) -> dict[str, str]:
-    return {brief_id: link(brief=brief_id), f"run of {when}": link(search=run_id)}
+        more = anchor(f"See all {count:,}", rows_of(NEEDS_ATTENTION)) if count > len(first) else ""
+        st.html("".join(items) + more)

@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 import streamlit as st
 
 from nightdesk.comparing.comparison import Pair, Preference, Trial, Vote
-from nightdesk.dashboard.piece import show_article
+from nightdesk.dashboard.reading import show_edition
 from nightdesk.dashboard.tables import entry
-from nightdesk.text import decode, shorten
+from nightdesk.pipelines.decisions import latest_edition
+from nightdesk.text import shorten
 
 
 def show_pairs(pairs: Sequence[Pair]) -> None:
@@ -72,9 +73,6 @@ def _unmasked(pair: Pair, trial: Trial) -> None:
 def _exhibit(trial: Trial) -> None:
     record = trial.piece.record()
     assert record
-    if record.entry.endswith((".html", ".htm")):
-        for shot in trial.screenshots():
-            st.image(shot.jpeg, shot.caption)
-    else:
-        name = f"v{record.delivered}/{record.entry}"
-        show_article(decode(trial.piece.read(name) or b"", name))
+    edition = latest_edition(trial.piece, record)
+    assert edition
+    show_edition(trial.piece, record, edition, with_remarks=False)

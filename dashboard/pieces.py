@@ -1,27 +1,24 @@
-"""Find a piece."""
+"""Every brief, once, as it now stands."""
 
 import streamlit as st
 
 from nightdesk.dashboard.piece import show_piece
-from nightdesk.dashboard.tables import COLOURS, table
+from nightdesk.dashboard.rows import chosen_selection
+from nightdesk.dashboard.tables import Figure, dollars, drop_from_address, figures, long_table
 from nightdesk.dashboard.view import View
-
-MAX_ROWS = 200
 
 
 def show(view: View) -> None:
     if chosen := st.query_params.get("brief"):
-        if st.button("All pieces", icon=":material/arrow_back:", type="tertiary"):
-            del st.query_params["brief"]
-            st.rerun()
+        st.button(
+            "All pieces", icon=":material/arrow_back:", type="tertiary", on_click=drop_from_address, args=["brief"]
+        )
         show_piece(view, chosen)
         return
-    left, middle, right = st.columns([3, 1, 2])
-    search = left.text_input("Search", key="search", placeholder="Topic, id, reason or run", bind="query-params")
-    statuses = list(COLOURS["status"])
-    status = middle.selectbox("Status", statuses, None, key="status", placeholder="All", bind="query-params")
-    found = view.ledger.pieces(search, status, limit=MAX_ROWS)
-    if picked := right.selectbox("Go to", found.brief_id.unique(), None, placeholder="A piece"):
-        st.query_params["brief"] = picked
-        st.rerun()
-    table(f"Latest {MAX_ROWS} pieces" if len(found) == MAX_ROWS else "All pieces", found)
+    selection = chosen_selection(view, "briefs")
+    search = st.text_input("Search", key="search", placeholder="Title, topic, id, reason or run", bind="query-params")
+    if not search:
+        total = view.books.total(selection)
+        cost = Figure(dollars(total.cost_usd), "Their calls, under these filters")
+        figures({"Briefs": Figure(f"{total.rows:,}", selection.title), "Cost": cost})
+    long_table("All pieces", lambda limit: view.books.rows(selection, limit, search=search))

@@ -1,33 +1,59 @@
-"""The shared filters, and the part of the ledger that they select."""
+"""The shared filters, and the part of the books that they select."""
 
+import threading
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 import streamlit as st
 
+from nightdesk.errors import StorageError
+from nightdesk.figures.books import Books
+from nightdesk.figures.register import Register
 from nightdesk.reports import Ledger
 from nightdesk.settings import Settings
+from nightdesk.storage.workspace import Workspace
 
 DAYS_BACK = {"Today": 0, "7 days": 6, "30 days": 29, "12 months": 364}
 PERIODS = [*DAYS_BACK, "This month", "All time", "Chosen days"]
+SHORTEST_REST_SECONDS, RESTS_TO_A_LOOK = 2, 10
 
 
 @dataclass(frozen=True)
 class View:
     settings: Settings
     today: date
-    ledger: Ledger  # under the filters
-    month: Ledger  # this month whatever the filters, as the budgets count it
+    register: Register
+    books: Books  # under the filters
+    month: Books  # this month whatever the filters, as the budgets count it
     everything: Ledger
 
     def damaged(self) -> list[str]:
-        return sorted({*self.ledger.damaged, *self.month.damaged, *self.everything.damaged})
+        ledgers = self.books.ledger, self.month.ledger, self.everything
+        return sorted({*self.register.damaged, *(path for ledger in ledgers for path in ledger.damaged)})
+
+
+@st.cache_resource(show_spinner="Reading the pieces")
+def kept_register(location: str) -> Register:
+    """One for all viewers. A thread keeps it current, so that no page has to look at every piece."""
+    register = Register(Workspace(location))
+
+    def keep_current() -> None:
+        while True:
+            started = time.monotonic()
+            with suppress(StorageError):  # A lasting fault shows when a page reads the workspace itself.
+                register.refresh()
+            time.sleep(max(SHORTEST_REST_SECONDS, RESTS_TO_A_LOOK * (time.monotonic() - started)))
+
+    threading.Thread(target=keep_current, daemon=True).start()
+    return register
 
 
 def filtered_view(settings: Settings) -> View:
     """Draws the filters. Each is a parameter of the page's address, so every view has a link."""
     place, today = (settings.workspace, settings.timezone), datetime.now(settings.timezone).date()
-    everything = Ledger(*place)
+    everything, register = Ledger(*place), kept_register(settings.workspace)
     st.session_state["choices"] = choices = everything.choices()
     with st.sidebar:
         since, until = _period(today)
@@ -36,15 +62,30 @@ def filtered_view(settings: Settings) -> View:
             for name, options in choices.items()
         )
         st.caption(f"Days and times are in {settings.timezone}.")
-    chosen = Ledger(*place, since, until, pipeline, model)
-    return View(settings, today, chosen, Ledger(*place, today.replace(day=1)), everything)
+    chosen, month = Ledger(*place, since, until, pipeline, model), Ledger(*place, today.replace(day=1))
+    return View(settings, today, register, Books(chosen, register), Books(month, register), everything)
 
 
 def _period(today: date) -> tuple[date | None, date | None]:
+    """The address says on which day a period such as "Today" was chosen, so a link to it shows those same days."""
+    if "period" not in st.session_state:
+        with suppress(ValueError):
+            chosen_on = date.fromisoformat(st.query_params.get("on", ""))
+            if chosen_on != today and (first := _first_day(st.query_params.get("period", ""), chosen_on)):
+                st.session_state.update(period="Chosen days", days=(first, chosen_on))
     period = st.selectbox("Period", PERIODS, PERIODS.index("30 days"), key="period", bind="query-params")
+    first = _first_day(period, today)
+    if first and period != "30 days":
+        st.query_params["on"] = today.isoformat()
+    else:
+        st.query_params.pop("on", None)
     if period == "Chosen days":
-        days = st.date_input("Days", (today, today), key="days", bind="query-params", format="YYYY-MM-DD")
+        days = st.date_input("Days", [], key="days", bind="query-params", format="YYYY-MM-DD")
         return (days[0], days[-1]) if days else (None, None)
+    return first, None
+
+
+def _first_day(period: str, today: date) -> date | None:
     if period in DAYS_BACK:
-        return today - timedelta(DAYS_BACK[period]), None
-    return today.replace(day=1) if period == "This month" else None, None
+        return today - timedelta(DAYS_BACK[period])
+    return today.replace(day=1) if period == "This month" else None

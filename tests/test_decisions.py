@@ -12,8 +12,8 @@ import pytest
 from support import brief
 
 from nightdesk.errors import InputError, StorageError
-from nightdesk.pipelines.decisions import latest_edition, review_state
-from nightdesk.pipelines.review import approve, send_back
+from nightdesk.pipelines.decisions import review_state
+from nightdesk.pipelines.review import approve, as_seen, send_back
 from nightdesk.settings import Settings
 from nightdesk.simulator.exchange import Answer
 from nightdesk.storage.piece import Piece
@@ -131,7 +131,7 @@ def test_a_text_that_was_sent_back_cannot_be_approved_or_published(desk, night):
 
 def test_a_stale_view_cannot_approve(desk, night):
     night.one()
-    seen = latest_edition(desk.piece, desk.piece.record()).digest
+    seen = as_seen(desk.piece, desk.piece.record())
     desk.edit()
     with Store(Settings()) as store, pytest.raises(InputError, match="changed since it was shown"):
         approve(store, desk.piece, seen)

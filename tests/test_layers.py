@@ -19,7 +19,7 @@ LAYERS = [
     {"storage"},
     {"guards", "reports", "materials"},
     {"pipelines", "desk"},
-    {"publishing", "simulator", "comparing", "learning"},
+    {"publishing", "simulator", "comparing", "learning", "figures"},
     {"tasks"},
     {"flows"},
     {"dashboard", "cli"},

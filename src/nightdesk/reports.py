@@ -4,6 +4,7 @@
 """
 
 import io
+import re
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
@@ -25,12 +26,9 @@ SQL_TYPES = {
     datetime: "TIMESTAMPTZ",
 }
 TOKENS = ["input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens", "thinking_tokens"]
-# A brief that was skipped or left as a draft, and made later, has two outcomes, of which the later stands.
-PROVISIONAL = "(status = 'skipped' OR coalesce(draft_kind, 'final') != 'final')"
-PIECES = f"""(SELECT * FROM {{outcomes}} WHERE comparison IS NULL AND NOT {PROVISIONAL} UNION ALL
-    SELECT * FROM {{outcomes}} earlier WHERE comparison IS NULL AND {PROVISIONAL} AND NOT EXISTS (
-        SELECT 1 FROM {{outcomes}} later
-        WHERE (later.brief_id, later.edition) = (earlier.brief_id, earlier.edition) AND later.ts > earlier.ts))"""
+PURPOSE = "if(comparison IS NULL, pipeline, 'comparisons') AS purpose"
+# With `_onward`, a table has all rows since the period began, whatever the other filters are.
+TABLE = re.compile(rf"\{{({'|'.join(COLUMNS)})(_onward)?\}}")
 
 
 class Ledger:
@@ -48,6 +46,7 @@ class Ledger:
         self.workspace = Workspace(workspace)
         self.timezone = ZoneInfo(str(timezone))
         self.damaged: list[str] = []  # files that could not be read, and are left out of every figure
+        self.since, self.until, self.pipeline, self.model = since, until, pipeline or None, model or None
         self._start = since and datetime.combine(since, time(), self.timezone).astimezone(UTC)
         self._end = until and datetime.combine(until + timedelta(1), time(), self.timezone).astimezone(UTC)
         self._only = {name: value for name, value in {"pipeline": pipeline, "model": model}.items() if value}
@@ -56,12 +55,9 @@ class Ledger:
 
     def sql(self, query: str, **parameters: Any) -> pd.DataFrame:
         """Name the tables as {calls}, {tools}, {steps}, {outcomes} and {decisions}. Each gets a local `day` column."""
-        query = query.replace("{pieces}", PIECES)
-        tables = [table for table in COLUMNS if f"{{{table}}}" in query]
+        tables = [match[1] for match in TABLE.finditer(query)]
         for last_try in (False, False, True):
-            text = query
-            for table in tables:
-                text = text.replace(f"{{{table}}}", self._table(table))
+            text = TABLE.sub(lambda match: self._table(match[1], is_onward=bool(match[2])), query)
             try:
                 frame = self._connection.execute(text, parameters).df()
                 break
@@ -77,143 +73,22 @@ class Ledger:
             frame[column] = frame[column].dt.tz_convert(self.timezone)
         return frame
 
+    def provide(self, name: str, table: object) -> None:
+        """Let queries name a frame or an Arrow table."""
+        self._connection.register(name, table)
+
     def spend(self) -> pd.DataFrame:
         """Calls, money and tokens by day, model, role, pipeline and level. Estimates and comparisons are apart."""
         return self.sql(f"""
-            SELECT day, model, role, pipeline, level, estimated, comparison,
+            SELECT day, provider, model, role, pipeline, {PURPOSE}, level, estimated, comparison,
                 count(*) AS calls, sum(cost_usd) AS cost_usd,
                 coalesce(sum(cost_usd) FILTER (error IS NOT NULL), 0) AS failed_usd,
                 sum(cache_saving_usd) AS cache_saving_usd, {", ".join(f"sum({it})::BIGINT AS {it}" for it in TOKENS)}
             FROM {{calls}} GROUP BY ALL ORDER BY day""")
 
-    def daily_spend(self) -> pd.DataFrame:
-        return self.sql("""
-            SELECT day, if(comparison IS NULL, pipeline, 'comparisons') AS pipeline, sum(cost_usd) AS cost_usd
-            FROM {calls} GROUP BY ALL ORDER BY day""")
-
-    def unused_spend(self) -> pd.DataFrame:
-        """Good calls whose work was not delivered: rounds after the best one, and briefs that failed."""
-        return self.sql("""
-            SELECT if(best_round IS NULL, 'Briefs that failed', 'Rounds after the best') AS what,
-                sum(cost_usd) AS cost_usd
-            FROM {calls} JOIN (
-                SELECT brief_id, edition, arg_max_null(best_round, ts) AS best_round FROM {pieces}
-                WHERE status IN ('draft', 'failed') GROUP BY ALL
-            ) USING (brief_id, edition)
-            WHERE error IS NULL AND (best_round IS NULL OR round > best_round) GROUP BY ALL""")
-
-    def outcomes(self) -> pd.DataFrame:
-        """Pieces and their cost by day, status, level, rounds and whether they went down the ladder."""
-        return self.sql("""
-            SELECT day, status, level, rounds, len(descents) > 0 AS descended,
-                count(*) AS pieces, sum(cost_usd) AS cost_usd
-            FROM {pieces} GROUP BY ALL ORDER BY day""")
-
-    def pieces(
-        self, search: str = "", status: str | None = None, dearest: bool = False, limit: int = 200
-    ) -> pd.DataFrame:
-        """The latest pieces, or the dearest."""
-        return self.sql(
-            f"""SELECT ts, brief_id, topic, status, level, rounds, cost_usd, budget_usd, reason, run_id FROM {{pieces}}
-            WHERE ($search = '' OR contains(lower(concat_ws(' ', brief_id, topic, reason, run_id)), lower($search)))
-                AND status = coalesce($status, status)
-            ORDER BY {"cost_usd" if dearest else "ts"} DESC LIMIT $limit""",
-            search=search.strip(),
-            status=status,
-            limit=limit,
-        )
-
-    def over_budget(self, limit: int = 200) -> pd.DataFrame:
-        """Briefs that needed more than their own budget allowed."""
-        return self.sql(
-            """SELECT ts, brief_id, topic, status, level, cost_usd, budget_usd, run_id FROM {outcomes}
-            WHERE comparison IS NULL AND (cause = 'budget' OR list_contains(descents, 'budget'))
-            ORDER BY ts DESC LIMIT $limit""",
-            limit=limit,
-        )
-
-    def attention(self, limit: int = 10, status: str | None = None) -> pd.DataFrame:
-        """Briefs whose last outcome is not a pass: the failed first, then the skipped, then the drafts.
-
-        An agent's answer is a draft with no file, and is listed only if a guard stepped in.
-        """
-        return self.sql(
-            """SELECT ts, brief_id, topic, status, reason, run_id FROM {outcomes} own
-            WHERE status != 'passed' AND status = coalesce($status, status) AND comparison IS NULL
-                AND (status != 'draft' OR path IS NOT NULL OR len(descents) > 0) AND NOT EXISTS (
-                SELECT 1 FROM {outcomes} later WHERE later.brief_id = own.brief_id AND later.ts > own.ts)
-            ORDER BY status = 'draft', status, ts DESC LIMIT $limit""",
-            status=status,
-            limit=limit,
-        )
-
-    def tools(self, by_day: bool = False) -> pd.DataFrame:
-        day = "day," if by_day else ""
-        return self.sql(f"""
-            SELECT {day} tool, calls, errors, errors / nullif(calls - blocked, 0) AS error_rate, blocked,
-                latency[1] AS p50_s, latency[2] AS p95_s, latency[3] AS p99_s
-            FROM (
-                SELECT {day} tool, count(*) AS calls,
-                    count(*) FILTER (error != 'blocked_repeat') AS errors,
-                    count(*) FILTER (error = 'blocked_repeat') AS blocked,
-                    quantile_cont(latency_s, [0.5, 0.95, 0.99])
-                        FILTER (error IS DISTINCT FROM 'blocked_repeat') AS latency
-                FROM {{tools}} GROUP BY ALL
-            ) ORDER BY {day} calls DESC""")
-
-    def tool_messages(self, limit: int = 15) -> pd.DataFrame:
-        return self.sql(
-            """SELECT tool, message, count(*) AS times, arg_max(brief_id, ts) AS brief_id FROM {tools}
-            WHERE error != 'blocked_repeat' GROUP BY ALL ORDER BY times DESC, message LIMIT $limit""",
-            limit=limit,
-        )
-
-    def provider_errors(self) -> pd.DataFrame:
-        """Failed calls by day, model and class. `retries` counts second and later attempts."""
-        return self.sql("""
-            SELECT day, model, coalesce(error, 'recovered') AS error, count(*) AS calls,
-                count(*) FILTER (attempt > 1) AS retries, sum(cost_usd) AS cost_usd
-            FROM {calls} WHERE error IS NOT NULL OR attempt > 1 GROUP BY ALL ORDER BY day""")
-
-    def model_latency(self) -> pd.DataFrame:
-        return self.sql("""
-            SELECT model, count(*) AS calls, count(error) / count(*) AS error_rate,
-                avg(latency_s) AS mean_s, max(latency_s) AS slowest_s
-            FROM {calls} GROUP BY ALL ORDER BY calls DESC""")
-
-    def descents(self) -> pd.DataFrame:
-        return self.sql("""
-            SELECT error AS cause, level AS left_level, count(*) AS descents
-            FROM {steps} WHERE step = 'descend' GROUP BY ALL ORDER BY descents DESC""")
-
-    def failed_tests(self, limit: int = 15) -> pd.DataFrame:
-        return self.sql(
-            """SELECT name, if(step = 'check', 'machine check', 'criterion') AS kind, count(*) AS failures
-            FROM (SELECT step, unnest(failed) AS name FROM {steps})
-            GROUP BY ALL ORDER BY failures DESC, name LIMIT $limit""",
-            limit=limit,
-        )
-
-    def fit_by_budget(self) -> pd.DataFrame:
-        """For each pipeline and cent, the share of passed pieces that cost no more."""
-        return self.sql("""
-            SELECT pipeline, budget_usd,
-                sum(pieces) OVER (PARTITION BY pipeline ORDER BY budget_usd)
-                / sum(pieces) OVER (PARTITION BY pipeline) AS share
-            FROM (SELECT pipeline, ceil(cost_usd * 100) / 100 AS budget_usd, count(*) AS pieces
-                FROM {outcomes} WHERE status = 'passed' GROUP BY ALL)
-            ORDER BY ALL""")
-
-    def fit_by_turns(self) -> pd.DataFrame:
-        """For each turn limit, the share of finished steps that needed no more."""
-        return self.sql("""
-            SELECT turns, sum(steps) OVER (ORDER BY turns) / sum(steps) OVER () AS share
-            FROM (SELECT turns, count(*) AS steps FROM {steps} WHERE turns > 0 AND error IS NULL GROUP BY ALL)
-            ORDER BY turns""")
-
     def timeline(self, brief_id: str) -> pd.DataFrame:
         """One brief's steps, calls and tool uses, each at the time it began."""
-        shared = "run_id, edition, level, round, latency_s, error, message"
+        shared = "run_id, edition, part, level, round, latency_s, error, message"
         return self.sql(
             f"""SELECT ts, 'call' AS kind, role || ' · ' || model AS what, {shared}, cost_usd, estimated,
                 input_tokens + cache_read_tokens + cache_write_tokens AS input_tokens, output_tokens, thinking_tokens
@@ -239,22 +114,23 @@ class Ledger:
             connection.register_filesystem(self.workspace.fs)
         return connection
 
-    def _table(self, table: str) -> str:
+    def _table(self, table: str, is_onward: bool) -> str:
+        end, only = (None, {}) if is_onward else (self._end, self._only)
+        first, last = (f"date={moment:%Y-%m-%d}" if moment else "" for moment in (self._start, end))
         if table not in self._files:
-            first, last = (f"date={moment:%Y-%m-%d}" if moment else "" for moment in (self._start, self._end))
             names = [name for name in self.workspace.sizes(f"ledger/{table}") if name.endswith(".parquet")]
             visible = [name for name in names if name.startswith("date=") and "/." not in name]
-            self._files[table] = [name for name in visible if first <= name[:15] <= (last or "~")]
+            self._files[table] = [name for name in visible if first <= name[:15]]
             if self._files[table] and not self._has_every_column(table, min(self._files[table])):
                 self._mixed.add(table)
         nothing = ", ".join(f"NULL::{SQL_TYPES[kind]} AS {name}" for name, kind in COLUMNS[table].items())
-        if not (files := self._files[table]):
+        if not (files := [name for name in self._files[table] if name[:15] <= (last or "~")]):
             return f"(SELECT {nothing}, NULL::DATE AS day WHERE false)"
         paths = ", ".join(_literal(self.workspace.locate(f"ledger/{table}/{name}")) for name in files)
-        conditions = [f"{name} = {_literal(value)}" for name, value in self._only.items()]
-        conditions += [f"ts {sign} '{moment}'" for sign, moment in ((">=", self._start), ("<", self._end)) if moment]
+        conditions = [f"{name} = {_literal(value)}" for name, value in only.items()]
+        conditions += [f"ts {sign} '{moment}'" for sign, moment in ((">=", self._start), ("<", end)) if moment]
         offsets = " ".join(
-            f"WHEN ts < '{end}' THEN {seconds}" for end, seconds in self._offsets(min(files), max(files))
+            f"WHEN ts < '{until}' THEN {seconds}" for until, seconds in self._offsets(min(files), max(files))
         )
         day = f"DATE '1970-01-01' + ((epoch_us(ts) // 1000000 + CASE {offsets} END) // 86400)::INTEGER"
         where = " AND ".join(conditions) or "true"
@@ -290,7 +166,7 @@ class Ledger:
         from pyarrow import parquet
 
         before = len(self.damaged)
-        for table in tables:
+        for table in set(tables):
             for name in list(self._files[table]):
                 try:
                     content = self.workspace.read(f"ledger/{table}/{name}") or b""

@@ -61,12 +61,12 @@ class Grounds:
         self._haystack = Haystack([*(text for _, text in texts), *map("\n".join, passages), *steps])
         names = [*(it for of_file in passages for it in of_file), *(it for page in pages for it in NAME.findall(page))]
         names += [part for page in pages for part in TAG.split(INLINE_TAG.sub("", page))]  # A script may write them.
-        names += [name for step in steps for name in (step, *_quotations(step))]
+        names += [name for step in steps for name in (step, *quotations(step))]
         self._names = {_comparable(name) for name in names} - {_comparable("")}
         self._ids = {name for page in pages for names in ID_OR_CLASS.findall(page) for name in names.split()}
 
     def bear_out(self, evidence: str) -> bool:
-        for quotation in (*_quotations(evidence), evidence):
+        for quotation in (*quotations(evidence), evidence):
             if _comparable(quotation) in self._names:
                 return True
             longest = max(size_of(tokens(fragment)) for fragment in GAP.split(quotation))
@@ -84,10 +84,10 @@ class Grounds:
         return False
 
 
-def _quotations(text: str) -> Iterator[str]:
+def quotations(text: str) -> Iterator[str]:
     for groups in QUOTED.findall(text):
         yield (quotation := "".join(groups))
-        yield from _quotations(quotation)
+        yield from quotations(quotation)
 
 
 def _comparable(text: str) -> str:

@@ -173,10 +173,12 @@ def publish(
         to: The site's folder, a plain folder for pages, or an address for WordPress.
         dry_run: Show what would change, and write nothing.
     """
-    from nightdesk.cli.publish import publish_pieces
+    from nightdesk.cli.output import say
+    from nightdesk.publishing.batch import publish_pieces
     from nightdesk.settings import load_settings
 
-    return publish_pieces(load_settings(workspace=workspace, site=site, publish_to=to), list(briefs), dry_run)
+    settings = load_settings(workspace=workspace, site=site, publish_to=to)
+    return 0 if publish_pieces(settings, list(briefs), dry_run, say) else 1
 
 
 @app.command(sort_key=7)

@@ -16,13 +16,14 @@ from nightdesk.cli.output import say
 from nightdesk.errors import InputError
 from nightdesk.flows.server import Server, address_file, answers, free_port
 from nightdesk.settings import Settings, load_settings
+from nightdesk.sites.configured import kind_of_site
 from nightdesk.storage.workspace import Workspace
 
 POOL = "nightdesk"
 PREFECT = (sys.executable, "-P", "-m", "prefect", "--no-prompt")
 DEMO = "nightdesk-demo"
 START_SECONDS = 120
-# The dashboard calls no model and publishes nothing. It needs its settings, and the way to a shared workspace.
+# The dashboard calls no model. It needs its settings, and the ways to a shared workspace and to the user's site.
 DASHBOARD_VARIABLES = ("NIGHTDESK_*", "STREAMLIT_*", *children.PYTHON)
 SHARED_WORKSPACE_VARIABLES = ("AWS_*", "FSSPEC_*", *children.NETWORK)
 STREAMLIT = {
@@ -103,7 +104,7 @@ def _until_stopped() -> Iterator[None]:
 def _dashboard(settings: Settings, port: int) -> Iterator["subprocess.Popen[bytes]"]:
     address = f"http://127.0.0.1:{(port := free_port(port))}"
     options = [f"--{name}={value}" for name, value in STREAMLIT.items()]
-    script = str(files("nightdesk.dashboard").joinpath("app.py"))
+    script = str(files("nightdesk.dashboard").joinpath("server.py"))
     command = [sys.executable, "-P", "-m", "streamlit", "run", script, *options, "--server.allowedHosts=localhost"]
     with children.child([*command, f"--server.port={port}"], _dashboard_environment(settings)) as process:
         _wait_for(f"{address}/_stcore/health", process, "the dashboard")
@@ -115,6 +116,8 @@ def _dashboard_environment(settings: Settings) -> dict[str, str]:
     needed = list(DASHBOARD_VARIABLES)
     if "://" in settings.workspace:
         needed += SHARED_WORKSPACE_VARIABLES
+    if kind_of_site(settings) == "wordpress":
+        needed += ["WORDPRESS_*", *children.NETWORK]
     if settings.shares_state:
         needed += children.POSTGRES
     # This command has read .env already. If the dashboard read it again, it would have the keys after all.

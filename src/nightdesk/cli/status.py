@@ -4,16 +4,19 @@ from collections import defaultdict
 from datetime import datetime, timedelta
 from typing import Any
 
-from nightdesk.briefs.brief import Brief
 from nightdesk.cli.output import console, print_json, say, table
 from nightdesk.errors import InputError
+from nightdesk.figures.books import Books
+from nightdesk.figures.pace import MonthsPace
+from nightdesk.figures.register import Register
+from nightdesk.figures.selections import ESTIMATED, NEEDS_ATTENTION, ON_COMPARISONS, PASSED, SPENT, WORST_FIRST
 from nightdesk.learning.history import import_earlier_decisions
 from nightdesk.learning.overruled import overruled_by_recipe
-from nightdesk.pipelines.decisions import ReviewState, review_state
+from nightdesk.pipelines.decisions import ReviewState
 from nightdesk.pipelines.queue import Queue, read_queue
 from nightdesk.reports import Ledger, records
 from nightdesk.settings import Settings
-from nightdesk.storage.piece import Piece, stored_pieces
+from nightdesk.storage.piece import Piece
 from nightdesk.storage.store import Store
 from nightdesk.storage.workspace import Workspace
 from nightdesk.text import shorten, usd
@@ -48,24 +51,27 @@ def show_status(settings: Settings, as_json: bool) -> None:
         for it in found.waiting
         if it.record.brief.brief_id not in dropped
     ]
-    reviewed, with_sources = defaultdict(list), []
-    for piece, record in stored_pieces(workspace, lambda damage: found.damaged.append(str(damage))):
-        reviewed[review_state(piece, record)].append({"brief_id": piece.brief_id, "edition": record.delivered})
-        if record.delivered and record.brief.sources:
-            with_sources.append(record.brief)
+    register, today = Register(workspace), datetime.now(settings.timezone).date()
+    lines, reviewed = register.table.to_pylist(), defaultdict(list)
+    for line in lines:
+        reviewed[line["review"]].append({"brief_id": line["brief_id"], "edition": line["delivered"]})
+    with_sources = [line["brief_id"] for line in lines if line["delivered"] and line["has_sources"]]
     outdated = _outdated(settings, with_sources, found.damaged) if with_sources else []
-    today = datetime.now(settings.timezone).date()
-    month = Ledger(settings.workspace, settings.timezone, since=today.replace(day=1))
-    recent = Ledger(settings.workspace, settings.timezone, since=today - timedelta(RECENT_DAYS - 1))
-    days = month.spend()
-    spent_today, spent_month = float(days.cost_usd[days.day == str(today)].sum()), float(days.cost_usd.sum())
-    attention = recent.attention(MAX_ROWS + len(dropped))[["brief_id", "status", "reason"]]
-    attention = attention[~attention.brief_id.isin(dropped)].head(MAX_ROWS)
-    ready = recent.pieces(status="passed", limit=MAX_ROWS)[["brief_id", "cost_usd"]].drop_duplicates("brief_id")
+    month, recent = (
+        Books(Ledger(settings.workspace, settings.timezone, since), register)
+        for since in (today.replace(day=1), today - timedelta(RECENT_DAYS - 1))
+    )
+    spent_today = month.total(SPENT.where(day=today)).cost_usd
+    spent_month, estimated, compared = (it.cost_usd for it in month.totals(SPENT, ESTIMATED, ON_COMPARISONS))
+    attention = recent.rows(NEEDS_ATTENTION, order=WORST_FIRST)[["brief_id", "status", "reason"]]
+    running = {it["brief_id"] for it in queue if it["state"] == "running"}
+    attention = attention[~attention.brief_id.isin(dropped | running)]
+    ready = recent.rows(PASSED, MAX_ROWS)[["brief_id", "cost_usd"]]
     quarter = Ledger(settings.workspace, settings.timezone, since=today - timedelta(DECISION_DAYS - 1))
     overruled = records(overruled_by_recipe(quarter))
-    damaged = sorted({*month.damaged, *recent.damaged, *quarter.damaged, *found.damaged})
-    compared = float(days.cost_usd[days.comparison.notna()].sum())
+    damaged = sorted(
+        {*month.ledger.damaged, *recent.ledger.damaged, *quarter.damaged, *found.damaged, *register.damaged}
+    )
     if as_json:
         spend = {"today_usd": spent_today, "month_usd": spent_month, "daily_budget_usd": float(settings.daily_budget)}
         spend["comparisons_month_usd"] = compared
@@ -86,7 +92,9 @@ def show_status(settings: Settings, as_json: bool) -> None:
     monthly = f" of {usd(settings.monthly_budget)}" if settings.monthly_budget else ""
     daily = f"{usd(spent_today)} of {usd(settings.daily_budget)}"
     say(f"Spent today ({settings.timezone}): {daily}. This month: {usd(spent_month)}{monthly}.")
-    if estimated := float(days.cost_usd[days.estimated].sum()):
+    if settings.monthly_budget and spent_month:
+        say(MonthsPace(spent_month, today, float(settings.monthly_budget)))
+    if estimated:
         say(f"Of the month's, {usd(estimated)} is an estimate for calls that were cut short.")
     if compared:
         say(f"Of the month's, {usd(compared)} went on comparisons.")
@@ -103,9 +111,9 @@ def show_status(settings: Settings, as_json: bool) -> None:
             [(it["brief_id"], "; ".join(filter(None, [it["state"], it["parts"]]))) for it in queue[:MAX_ROWS]],
         ),
         (
-            "Needs attention",
+            f"Needs attention ({len(attention):,})",
             ["Brief", "Status", "Why"],
-            [(*row[:2], shorten(row[2], 200)) for row in attention.to_numpy()],
+            [(*row[:2], shorten(row[2], 200)) for row in attention.head(MAX_ROWS).to_numpy()],
         ),
         (
             "A source has changed since; `nightdesk revise` reads it again",
@@ -135,6 +143,8 @@ def show_status(settings: Settings, as_json: bool) -> None:
         if rows:
             console().print(f"\n{title}", style="bold")
             console().print(table(headings, rows))
+    if max(len(attention), len(queue)) > MAX_ROWS:
+        say(f"\nEach list shows its first {MAX_ROWS}. The dashboard and --json have the rest.")
     if (attention.status == "draft").any():
         say("\nA draft can be approved, revised with a note, or made again: nightdesk revise BRIEF --afresh")
     if marker and not queue and not outdated and attention.empty:
@@ -145,16 +155,16 @@ def _share(recipe: dict[str, Any], column: str) -> str:
     return f"{recipe[column]:,} ({recipe[column] / recipe['reviewed']:.0%})"
 
 
-def _outdated(settings: Settings, briefs: list[Brief], damaged: list[str]) -> list[dict[str, Any]]:
+def _outdated(settings: Settings, brief_ids: list[str], damaged: list[str]) -> list[dict[str, Any]]:
     """The pieces whose source files have changed. What can't be read is added to `damaged`."""
     from nightdesk.pipelines.sheets import PresentBriefs
     from nightdesk.pipelines.source_changes import changed_sources
 
     workspace, present, outdated = Workspace(settings.workspace), PresentBriefs(settings), []
-    for brief in briefs:
+    for piece in (Piece(workspace, brief_id) for brief_id in brief_ids):
         try:
-            if sources := changed_sources(Piece(workspace, brief.brief_id), present.of(brief)):
-                outdated.append({"brief_id": brief.brief_id, "sources": sources})
+            if (record := piece.record()) and (sources := changed_sources(piece, present.of(record.brief))):
+                outdated.append({"brief_id": piece.brief_id, "sources": sources})
         except InputError as damage:
             damaged.append(str(damage))
     return outdated

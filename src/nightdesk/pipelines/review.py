@@ -1,22 +1,27 @@
 """A person's decisions on a piece."""
 
 import re
+from collections.abc import Callable
 from difflib import get_close_matches
+from functools import partial
 
 from nightdesk.briefs.brief import comparison_of
 from nightdesk.errors import InputError
-from nightdesk.materials.differences import difference_of_files
+from nightdesk.keys import Keys
+from nightdesk.materials.differences import TEXT_FILES, difference_of_files
+from nightdesk.materials.transcription import Faithful
 from nightdesk.pipelines.decision_log import DecisionLog
-from nightdesk.pipelines.decisions import latest_edition
+from nightdesk.pipelines.decisions import latest_edition, review_state
 from nightdesk.pipelines.editions import changes_to, next_edition
 from nightdesk.pipelines.sheets import PresentBriefs
 from nightdesk.pipelines.source_changes import changed_sources
 from nightdesk.private_files import without_keys
 from nightdesk.settings import Settings
+from nightdesk.snapshot import Snapshot
 from nightdesk.storage.piece import Piece, Record, stored_pieces
 from nightdesk.storage.store import Store
 from nightdesk.storage.workspace import Workspace
-from nightdesk.text import slug
+from nightdesk.text import digest, slug
 
 MAX_NOTE_CHARS = 5000
 
@@ -53,15 +58,59 @@ def find_piece(settings: Settings, name: str) -> Piece:
 
 def change_of(piece: Piece, record: Record) -> str | None:
     """How the delivered text differs from the user's original, or else from the edition before. None with neither."""
+    *earlier, latest = versions_of(piece, record).values()
+    if not earlier:
+        return None
+    before = earlier[0] if piece.materials(record.delivered or 0).original else earlier[-1]
+    return difference_of_files(before(), latest())
+
+
+def versions_of(piece: Piece, record: Record) -> dict[str, Callable[[], Snapshot]]:
+    """The user's original if there is one, then each delivered edition as it now stands. Each is read when asked."""
     assert record.delivered
-    original = piece.materials(record.delivered).original
-    earlier = (piece.edition(number) for number in range(record.delivered - 1, 0, -1))
-    before = piece.kept(original.files) if original and original.files else next(filter(None, earlier), None)
-    return difference_of_files(before, piece.edition(record.delivered)) if before else None
+    original, folders = piece.materials(record.delivered).original, piece.workspace.names(piece.folder)
+    numbers = [it for it in range(1, record.delivered + 1) if f"v{it}" in folders or it == record.delivered]
+    editions = {f"Edition {number}": partial(piece.edition, number) for number in numbers}
+    return {
+        **({"Your original": partial(piece.kept, original.files)} if original and original.files else {}),
+        **editions,
+    }
+
+
+def as_seen(piece: Piece, record: Record) -> str:
+    """Changes with the piece's text and with every decision on it, so that nobody acts on an older view."""
+    latest = latest_edition(piece, record)
+    return digest(latest and latest.digest, record.edition, record.note, review_state(piece, record))
+
+
+def _require_unchanged(piece: Piece, record: Record, seen: str | None) -> None:
+    if seen not in (None, as_seen(piece, record)):
+        raise InputError(f"{piece.brief_id} has changed since it was shown; read it again")
+
+
+def editable_texts(piece: Piece, record: Record) -> dict[str, str]:
+    """The delivered files that `edit` can change, the main one first."""
+    files = Snapshot(piece.edition(record.delivered or 0), Faithful(Keys()))
+    return dict(sorted(files.texts(TEXT_FILES).items(), key=lambda item: item[0] != record.entry))
+
+
+def edit(store: Store, piece: Piece, path: str, text: str, seen: str) -> None:
+    """Replace one delivered file's text, in its own encoding and line ends. An approval does not outlast that."""
+    with store.borrowing(piece):
+        record = piece.record()
+        assert record and record.delivered
+        _require_unchanged(piece, record, seen)
+        if record.is_sent_back:
+            raise InputError(f"{piece.brief_id} was sent back; edit it once it has been revised")
+        files = Snapshot(piece.edition(record.delivered), Faithful(Keys()))
+        if path not in files.texts(TEXT_FILES) or not text.strip():
+            raise InputError(f"{path} is no text file of this edition" if text.strip() else "the text is empty")
+        piece.write(f"v{record.delivered}/{path}", files.updated({path: text})[path])
+        DecisionLog(store, piece.brief_id).notice_edits(piece, record)
 
 
 def approve(store: Store, piece: Piece, seen: str | None = None) -> Record:
-    """Approve the latest edition as it now stands. `seen` is the digest of the text that the person was shown."""
+    """Approve the latest edition as it now stands. `seen` is `as_seen` of what the person was shown."""
     with store.borrowing(piece):
         record = piece.record()
         if not record or not (latest := latest_edition(piece, record)):
@@ -70,8 +119,7 @@ def approve(store: Store, piece: Piece, seen: str | None = None) -> Record:
             raise InputError(f"{piece.brief_id} was sent back; approve it once `nightdesk run` has revised it")
         if record.entry not in latest.files:
             raise InputError(f"{piece.locate(f'v{latest.number}/{record.entry}')} is missing")
-        if seen not in (None, latest.digest):
-            raise InputError(f"{piece.brief_id} has changed since it was shown; read it again")
+        _require_unchanged(piece, record, seen)
         log, is_repeated = DecisionLog(store, piece.brief_id), latest.is_cleared_by(record.approval)
         log.notice_edits(piece, record)
         record.approval = latest.clearance()
@@ -84,7 +132,7 @@ def approve(store: Store, piece: Piece, seen: str | None = None) -> Record:
     return record
 
 
-def send_back(store: Store, piece: Piece, note: str, afresh: bool = False) -> Record:
+def send_back(store: Store, piece: Piece, note: str, afresh: bool = False, seen: str | None = None) -> Record:
     """Open a new edition, with a fresh budget, for the next run to make. No text of the piece stays cleared.
 
     With a note it starts from the delivered text, and `afresh` from nothing. Either way it takes the brief and the
@@ -99,6 +147,7 @@ def send_back(store: Store, piece: Piece, note: str, afresh: bool = False) -> Re
         record = piece.record()
         if not record or not record.delivered:
             raise InputError(f"{piece.brief_id} has not been delivered, so there is nothing to revise: run it first")
+        _require_unchanged(piece, record, seen)
         log, decision_id = DecisionLog(store, piece.brief_id), None
         log.notice_edits(piece, record)
         pending = record.note if record.is_sent_back and not afresh else ""

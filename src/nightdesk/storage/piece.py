@@ -198,7 +198,11 @@ class Piece:
         self.workspace = workspace
         self.brief_id = brief_id
         self._decoded: dict[bytes, str] = {}
-        self.folder = brief_id if comparison_of(brief_id) else f"pieces/{folder or folder_for(brief_id)}"
+        self.folder = f"pieces/{folder}" if folder else self.folder_of(brief_id)
+
+    @staticmethod
+    def folder_of(brief_id: str) -> str:
+        return brief_id if comparison_of(brief_id) else f"pieces/{folder_for(brief_id)}"
 
     def within(self, folder: str) -> "Piece":
         inner = Piece(self.workspace, self.brief_id)
@@ -269,9 +273,12 @@ class Piece:
             files[name] = content
         return Snapshot(files)
 
+    def round(self, number: int) -> Round | None:
+        return self.load(f"rounds/{number:02}/round.json", Round)
+
     def rounds(self, first: int = 1) -> list[Round]:
         found: list[Round] = []
-        while one := self.load(f"rounds/{first + len(found):02}/round.json", Round):
+        while one := self.round(first + len(found)):
             found.append(one)
         return found
 

@@ -2,8 +2,10 @@
 
 import json
 import os
+import stat
 import uuid
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -33,6 +35,16 @@ def write_atomically(target: Path, data: bytes, scratch: Path | None = None) -> 
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _local_stamp(path: str) -> str:
+    try:
+        about = os.stat(path)  # noqa: PTH116 (a Path for each of many thousands of files would treble the time)
+        if stat.S_ISDIR(about.st_mode):
+            return "".join(sorted(entry.name + _local_stamp(entry.path) for entry in os.scandir(path)))
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    return f" {about.st_mtime_ns} {about.st_ctime_ns} {about.st_size}"
 
 
 class Workspace:
@@ -92,6 +104,18 @@ class Workspace:
         prefix = f"{self.root}/{folder}/"
         with self._access(folder):
             return {path.removeprefix(prefix): it["size"] for path, it in self.fs.find(prefix, detail=True).items()}
+
+    def stamps(self, folder: str) -> Callable[[str], str]:
+        """For each file or folder two levels down, a text that changes whenever it does. No file is read for it."""
+        prefix = f"{self.root}/{folder}/"
+        if self.local:
+            return lambda name: _local_stamp(prefix + name)
+        found: defaultdict[str, str] = defaultdict(str)  # An object store is asked once for all of them.
+        with self._access(folder):
+            for path, about in sorted(self.fs.find(prefix, detail=True).items()):
+                parts = path.removeprefix(prefix).split("/")
+                found["/".join(parts[:2])] += f"{parts[-1]} {about['size']} {about.get('ETag') or about.get('mtime')}"
+        return lambda name: found[name]
 
     def marker(self) -> dict[str, Any]:
         """What the workspace says of itself. Empty until its first run."""

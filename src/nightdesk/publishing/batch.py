@@ -1,8 +1,8 @@
-"""`nightdesk publish`."""
+"""Publishing several pieces, and saying what became of each. The command and the dashboard both come here."""
 
 from contextlib import nullcontext
+from typing import Protocol
 
-from nightdesk.cli.output import say
 from nightdesk.errors import InputError
 from nightdesk.keys import Keys
 from nightdesk.pipelines.decisions import review_state
@@ -18,7 +18,12 @@ from nightdesk.storage.store import Store
 from nightdesk.storage.workspace import Workspace
 
 
-def publish_pieces(settings: Settings, names: list[str], dry_run: bool) -> int:
+class Say(Protocol):
+    def __call__(self, text: object, stderr: bool = False) -> None: ...
+
+
+def publish_pieces(settings: Settings, names: list[str], dry_run: bool, say: Say) -> bool:
+    """With no names, all that are approved. Returns whether none was refused."""
     damaged: list[InputError] = []
     chosen = _named(settings, names) if names else _approved(Workspace(settings.workspace), damaged)
     in_place = {piece for piece, record in chosen.items() if has_original(piece, record)}
@@ -34,14 +39,14 @@ def publish_pieces(settings: Settings, names: list[str], dry_run: bool) -> int:
         say(f"Left out: {damage}", stderr=True)
     if not chosen:
         say("Nothing is approved yet: `nightdesk approve BRIEF` comes first.")
-    pieces = [it for it in chosen if names or it in in_place or _belongs_in(target, it, chosen[it])]
+    pieces = [it for it in chosen if names or it in in_place or _belongs_in(target, it, chosen[it], say)]
     pieces.sort(key=lambda piece: chosen[piece].brief.translation_of is not None)
-    all_went = not pieces or _publish_each(settings, target, pieces, bool(names), dry_run)
-    return 0 if all_went and not damaged else 1
+    all_went = not pieces or _publish_each(settings, target, pieces, bool(names), dry_run, say)
+    return all_went and not damaged
 
 
 def _publish_each(
-    settings: Settings, target: Target | PageFolder | None, pieces: list[Piece], named: bool, dry_run: bool
+    settings: Settings, target: Target | PageFolder | None, pieces: list[Piece], named: bool, dry_run: bool, say: Say
 ) -> bool:
     """Returns whether none was refused."""
     all_went, new, present = True, 0, PresentBriefs(settings)
@@ -60,7 +65,7 @@ def _publish_each(
                 say(f"{piece.brief_id}: {'refused' if dry_run else 'not published'}: {error}", stderr=True)
                 all_went = False
                 continue
-            _show(target, piece, plan, dry_run)
+            _show(target, piece, plan, dry_run, say)
             would_go += [] if plan.action == "held" else [piece.brief_id]
             new += 1 if isinstance(plan, Plan) and plan.action == "published" else 0
     if new and target and (warning := daily_cap_warning(settings, target, still_to_send=new if dry_run else 0)):
@@ -70,7 +75,7 @@ def _publish_each(
     return all_went
 
 
-def _show(target: Target | PageFolder | None, piece: Piece, plan: Plan | FilePlan, dry_run: bool) -> None:
+def _show(target: Target | PageFolder | None, piece: Piece, plan: Plan | FilePlan, dry_run: bool, say: Say) -> None:
     if plan.action == "held":
         say(f"{piece.brief_id}: held {plan.note}. Publish again on that day.")
         return
@@ -108,7 +113,7 @@ def _approved(workspace: Workspace, damaged: list[InputError]) -> dict[Piece, Re
     return approved
 
 
-def _belongs_in(target: Target | PageFolder | None, piece: Piece, record: Record) -> bool:
+def _belongs_in(target: Target | PageFolder | None, piece: Piece, record: Record, say: Say) -> bool:
     """If it does not, and has not been published elsewhere, this says how to publish it."""
     if target and is_page(record) == isinstance(target, PageFolder):
         return True

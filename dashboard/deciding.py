@@ -1,0 +1,107 @@
+"""A person's decisions on a piece. Each is made on the view that they had, and is refused if that is out of date."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import streamlit as st
+
+from nightdesk.dashboard.view import View
+from nightdesk.errors import InputError, StorageError
+from nightdesk.pipelines.decisions import Edition, review_state
+from nightdesk.pipelines.review import approve, as_seen, edit, editable_texts, send_back
+from nightdesk.publishing.batch import publish_pieces
+from nightdesk.storage.piece import Piece, Record
+from nightdesk.storage.store import Store
+
+TOLD = "told"  # what the last action has to say, until the next one
+
+
+def decision_bar(view: View, piece: Piece, record: Record, edition: Edition) -> None:
+    # The page redraws itself when a piece changes, which the person may not have noticed.
+    now, state, note_key = as_seen(piece, record), review_state(piece, record), f"note {piece.folder}"
+    seen = st.session_state.setdefault(f"seen {piece.folder}", now)
+    if seen != now:
+        st.warning(f"This piece has changed since you opened it, and is now: {state}. It is shown as it now stands.")
+        st.button("I have seen the change", on_click=st.session_state.pop, args=[f"seen {piece.folder}"])
+    can_approve = state in ("unread", "changed since") and record.entry in edition.files
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.button("Approve", type="primary", disabled=not can_approve, on_click=approve_all, args=[view, {piece: seen}])
+        if state == "approved":
+            st.button("Publish", on_click=publish_all, args=[view, [piece]])
+        with st.form(f"form {piece.folder}", border=False), st.container(horizontal=True):
+            st.text_input("Note", key=note_key, placeholder="What should change?", label_visibility="collapsed")
+            st.form_submit_button("Send back", on_click=send_all_back, args=[view, {piece: seen}, note_key])
+    if record.is_sent_back:
+        st.info("Sent back. The next scheduled run, or `nightdesk run`, revises it.")
+
+
+def editor(view: View, piece: Piece, record: Record) -> None:
+    texts = editable_texts(piece, record)
+    if record.is_sent_back or not texts:
+        st.caption("There is nothing to edit until it has been revised." if texts else "It has no text file to edit.")
+        return
+    path = st.selectbox("File", list(texts), key=f"file {piece.folder}") if len(texts) > 1 else next(iter(texts))
+    key = f"text {piece.folder} {path}"
+    if key not in st.session_state:  # From here on the box is the person's, whatever happens to the file.
+        st.session_state.update({key: texts[path], f"{key} from": as_seen(piece, record)})
+    with st.form(f"edit {piece.folder}", border=False):
+        st.text_area("Text", key=key, height=560, label_visibility="collapsed")
+        st.form_submit_button("Save", on_click=_save, args=[view, piece, path, key])
+    if st.session_state[f"{key} from"] != as_seen(piece, record):
+        st.warning("The piece has changed since you began, so this can't be saved. Copy what you want to keep.")
+        st.button("Load the present text", on_click=st.session_state.pop, args=[key])
+
+
+def show_what_was_told() -> None:
+    with st.container(key="told"):
+        for line, is_refusal in st.session_state.get(TOLD, ()):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.badge("Not done" if is_refusal else "Done", color="red" if is_refusal else "green")
+                st.text(line, width="stretch")
+
+
+def approve_all(view: View, seen: Mapping[Piece, str]) -> None:
+    _do(view, list(seen), lambda store, piece: approve(store, piece, seen[piece]), "Approved {}.")
+
+
+def send_all_back(view: View, seen: Mapping[Piece, str], note_key: str) -> None:
+    """The note stays in its box unless every piece has taken it."""
+    note = st.session_state[note_key]
+    if _do(view, list(seen), lambda store, piece: send_back(store, piece, note, seen=seen[piece]), "Sent {} back."):
+        st.session_state[note_key] = ""
+
+
+def publish_all(view: View, pieces: Sequence[Piece]) -> None:
+    st.session_state[TOLD] = told = []
+    try:
+        names = [piece.brief_id for piece in pieces]
+        publish_pieces(view.settings, names, False, lambda text, stderr=False: told.append((str(text), stderr)))
+    except (InputError, StorageError) as error:
+        told.append((str(error), True))
+    for piece in pieces:
+        st.session_state.pop(f"seen {piece.folder}", None)
+    view.register.refresh(pieces)
+
+
+def _save(view: View, piece: Piece, path: str, key: str) -> None:
+    text, seen = st.session_state[key], st.session_state[f"{key} from"]
+    if _do(view, [piece], lambda store, piece: edit(store, piece, path, text, seen), "Saved your edit of {}."):
+        del st.session_state[key]
+
+
+def _do(view: View, pieces: Sequence[Piece], action: Callable[[Store, Piece], object], success: str) -> bool:
+    """Returns whether it was done for all of them."""
+    st.session_state[TOLD] = told = []
+    try:
+        with Store(view.settings) as store:
+            for piece in pieces:
+                try:
+                    action(store, piece)
+                except InputError as refusal:
+                    told.append((str(refusal), True))
+                else:
+                    told.append((success.format(piece.brief_id), False))
+                    st.session_state.pop(f"seen {piece.folder}", None)
+    except (InputError, StorageError) as error:
+        told.append((str(error), True))
+    view.register.refresh(pieces)
+    return not any(is_refusal for _, is_refusal in told)

@@ -1,0 +1,1 @@
+"""The one definition of each figure that the dashboard, `status` and the downloads show."""
