@@ -55,7 +55,7 @@ def briefs_a_minute(workers: int, api: str) -> None:
 
 
 def made() -> int:
-    return int(Ledger("s3://desk/night").outcomes().pieces.sum())
+    return len(Ledger("s3://desk/night").sql("SELECT DISTINCT brief_id FROM {outcomes}"))
 
 
 if __name__ == "__main__":

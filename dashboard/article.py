@@ -91,6 +91,9 @@ def _picture(address: str, alt: str, files: Mapping[str, bytes]) -> str:
 
 
 def _row(html: str, remarks: Sequence[Remark]) -> str:
-    flagged = " flagged" if any(remark.needs_a_look for remark in remarks) else ""
-    aside = "".join(remark.html for remark in remarks)
+    """What is in order is folded away, so that the text can be read straight through."""
+    aside = "".join(remark.html for remark in remarks if remark.needs_a_look)
+    flagged = " flagged" if aside else ""
+    if sound := [remark.html for remark in remarks if not remark.needs_a_look]:
+        aside += f"<details><summary>✓ Evidence and sources ({len(sound)})</summary>{''.join(sound)}</details>"
     return f'<div class="passage{flagged}"><div class="text">{html}</div><aside>{aside}</aside></div>'

@@ -19,9 +19,10 @@ def decision_bar(view: View, piece: Piece, record: Record, edition: Edition) -> 
     # The page redraws itself when a piece changes, which the person may not have noticed.
     now, state, note_key = as_seen(piece, record), review_state(piece, record), f"note {piece.folder}"
     seen = st.session_state.setdefault(f"seen {piece.folder}", now)
+    notice = st.container()  # It is always there, so that the buttons below keep their place.
     if seen != now:
-        st.warning(f"This piece has changed since you opened it, and is now: {state}. It is shown as it now stands.")
-        st.button("I have seen the change", on_click=st.session_state.pop, args=[f"seen {piece.folder}"])
+        notice.warning(f"This piece has changed since you opened it, and is now: {state}. It is shown as it now stands.")
+        notice.button("I have seen the change", on_click=st.session_state.pop, args=[f"seen {piece.folder}"])
     can_approve = state in ("unread", "changed since") and record.entry in edition.files
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.button("Approve", type="primary", disabled=not can_approve, on_click=approve_all, args=[view, {piece: seen}])
@@ -73,6 +74,8 @@ def send_all_back(view: View, seen: Mapping[Piece, str], note_key: str) -> None:
 def publish_all(view: View, pieces: Sequence[Piece]) -> None:
     st.session_state[TOLD] = told = []
     try:
+        if view.everything.workspace.read("demo"):  # It may have been opened in a real project's folder.
+            raise InputError("the demo's made-up pieces are never published")
         names = [piece.brief_id for piece in pieces]
         publish_pieces(view.settings, names, False, lambda text, stderr=False: told.append((str(text), stderr)))
     except (InputError, StorageError) as error:

@@ -65,7 +65,7 @@ def dollars(amount: float) -> str:
 
 def figures(values: Mapping[str, Figure]) -> None:
     """Headline figures, each with a line that explains it. They wrap, so that none is ever cut short."""
-    grid = st.grid(len(values), min_column_width=160, border=True)
+    grid = st.grid(len(values), min_column_width=115, border=True)
     for name, figure in values.items():
         with grid.container(key=f"figure-{slug(name)}", gap="xsmall"):
             st.metric(name, figure.value)

@@ -42,10 +42,12 @@ def visit(browser, dashboard):
     page, outside = browser.new_page(), []
     page.route(lambda url: not url.startswith(dashboard.url), lambda it: (outside.append(it.request.url), it.abort()))
 
-    def go(path):
+    def go(path, lets_out=False):
+        if lets_out:  # so that the page's own guards are what is tested
+            page.unroute_all()
         page.goto(f"{dashboard.url}/{path}")
         expect(page.get_by_text("No real model was called")).to_be_visible()
-        expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
+        settled(page)
         return page
 
     yield go
@@ -59,6 +61,10 @@ def ledger(workspace):
     return lambda name: table(name, workspace)
 
 
+def settled(page):
+    expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
+
+
 def shows(page, figures):
     for name, value in figures.items():
         metric = page.get_by_test_id("stMetric").filter(has=page.get_by_text(name, exact=True))
@@ -66,6 +72,10 @@ def shows(page, figures):
 
 
 def download(page, name):
+    return pd.read_csv(downloaded(page, name))
+
+
+def downloaded(page, name):
     with page.expect_download() as started:
         page.locator(f".st-key-{name}").get_by_role("button", name="CSV").first.click()
-    return pd.read_csv(started.value.path())
+    return started.value.path()

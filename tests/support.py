@@ -16,7 +16,10 @@ import pytest
 
 from nightdesk.briefs.brief import Brief
 from nightdesk.desk import Desk
+from nightdesk.figures.books import Books
+from nightdesk.figures.register import Register
 from nightdesk.pipelines.order import Order
+from nightdesk.reports import Ledger
 from nightdesk.settings import Settings
 from nightdesk.simulator.author import Author, samples
 from nightdesk.simulator.exchange import Answer
@@ -92,6 +95,10 @@ def write_briefs(count):
 def table(name, workspace="workspace"):
     rows = pd.read_parquet(f"{workspace}/ledger/{name}")
     return rows.sort_values("ts", ignore_index=True) if len(rows) else rows
+
+
+def books(*filters, workspace="workspace", **named):
+    return Books(ledger := Ledger(workspace, *filters, **named), Register(ledger.workspace))
 
 
 def wait_until(condition, seconds=90):

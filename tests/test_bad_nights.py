@@ -12,9 +12,10 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
-from support import NIGHTDESK, TOPIC, brief, many, process, table, wait_until
+from support import NIGHTDESK, TOPIC, books, brief, many, process, table, wait_until
 
 from nightdesk import Agent, open_desk
+from nightdesk.figures.selections import BRIEFS
 from nightdesk.settings import Settings
 from nightdesk.simulator.faults import inject, outage
 from nightdesk.simulator.quotas import Quota
@@ -77,9 +78,8 @@ def test_the_next_run_finishes_an_interim_draft_and_it_counts_as_one_piece(night
     assert "<file" not in night.asked("builder")[0].prompt, "the stand-in's text must not be built on"
     assert cli("status", "--json").objects[0]["queue"] == []
 
-    from nightdesk import Ledger
 
-    assert Ledger().pieces().status.tolist() == ["passed"]
+    assert books().rows(BRIEFS).status.tolist() == ["passed"]
 
 
 def test_a_piece_is_finished_from_where_it_stood(night, provider):

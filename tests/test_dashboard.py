@@ -3,15 +3,18 @@
 import json
 import os
 import re
-from datetime import UTC, datetime
+import shutil
+import subprocess
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from unittest import mock
 
+import openpyxl
 import pandas as pd
 import psutil
 import pytest
 from playwright.sync_api import expect
-from screens import download, shows
+from screens import download, downloaded, shows
 from support import BOTH_DEFECTS, Night, brief, many
 
 from nightdesk.simulator.author import Author
@@ -45,7 +48,7 @@ def workspace(tmp_path_factory, prefect, chromium):
 
 
 def test_overview(visit, ledger):
-    page, calls, outcomes = visit(""), ledger("calls"), ledger("outcomes")
+    page, calls, outcomes = visit("overview"), ledger("calls"), ledger("outcomes")
     passed = (outcomes.status == "passed").sum()
     shows(page, {"Passed": f"{passed} of {len(outcomes)}", "Cost per passed piece": usd(calls.cost_usd.sum() / passed)})
     days = calls.cost_usd.groupby(calls.ts.dt.tz_convert("Asia/Tokyo").dt.strftime("%Y-%m-%d")).sum()
@@ -66,12 +69,76 @@ def test_spend(visit, ledger):
         "Saved by caching": calls.cache_saving_usd,
     }
     shows(page, {name: usd(amounts.sum()) for name, amounts in sums.items()})
-    for name in ("model", "role", "pipeline", "level"):
+    calls["purpose"] = calls.pipeline
+    for name in ("model", "role", "purpose", "level"):
         shown = download(page, f"by-{name}").set_index(name).cost_usd
         assert shown.to_dict() == pytest.approx(calls.groupby(name).cost_usd.sum().to_dict())
     tokens = calls[["input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"]]
     assert download(page, "token-kinds").tokens.sum() == tokens.sum().sum()
-    assert download(page, "briefs-that-hit-their-budget").topic.tolist() == [f"'{HOSTILE}"]
+    assert download(page, "token-kinds-in-dollars").cost_usd.sum() == pytest.approx(calls.cost_usd.sum())
+
+
+def test_the_months_file_has_titles_and_the_total_in_a_real_spreadsheet_program(visit, ledger):
+    if not shutil.which("soffice") and not os.environ.get("CI"):
+        pytest.skip("LibreOffice is not installed")
+    shutil.copy(downloaded(visit("spend"), "spend-by-brief"), "month.csv")
+    profile = f"-env:UserInstallation={Path('office').resolve().as_uri()}"
+    # The filter says only that it has commas and is in UTF-8, and that formulas are to be run.
+    command = ["soffice", profile, "--headless", "--infilter=CSV:44,34,76,1,,,,true,,,,,true", "--convert-to", "xlsx"]
+    subprocess.run([*command, "month.csv"], check=True, capture_output=True, timeout=180)
+
+    headings, *rows = openpyxl.load_workbook("month.xlsx").active.iter_rows()
+    columns = {heading.value: [row[at] for row in rows] for at, heading in enumerate(headings)}
+    calls = ledger("calls")
+    assert sum(cell.value for cell in columns["cost_usd"]) == pytest.approx(calls.cost_usd.sum())
+    assert any("肩こり" in (cell.value or "") for cell in columns["title"])
+    first = calls.ts.min().tz_convert("Asia/Tokyo").tz_localize(None)
+    assert abs(min(cell.value for cell in columns["first_call"]) - first) < timedelta(seconds=2)
+    assert not any(cell.data_type == "f" for row in rows for cell in row)
+
+
+@pytest.mark.parametrize(
+    ("name", "figure", "total"),
+    [
+        ("spend", "thrown-away", "Cost"),
+        ("spend", "of-which-estimated", "Cost"),
+        ("tools", "provider-errors", "Rows"),
+        ("tools", "blocked-repeats", "Rows"),
+        ("degradation", "stepped-down", "Briefs"),
+        ("overview", "spent-this-month", "Cost"),
+    ],
+)
+def test_a_figure_leads_to_rows_that_add_up_to_it(visit, name, figure, total):
+    page = visit(f"{name}?pipeline=article")
+    card = page.locator(f".st-key-figure-{figure}")
+    value = card.get_by_test_id("stMetricValue").inner_text()
+    card.get_by_role("link").click()
+    shows(page, {total: value})
+    rows = download(page, "all-pieces" if total == "Briefs" else "rows")
+    assert len(rows)
+    assert value == (usd(rows.cost_usd.sum()) if total == "Cost" else str(len(rows)))
+
+
+def test_a_link_to_today_shows_that_day_on_any_later_one(visit, ledger):
+    today = pd.Timestamp.now("Asia/Tokyo").date()
+    expect(visit("spend?period=Today")).to_have_url(re.compile(f"on={today}"))
+    page = visit(f"spend?period=Today&on={today - timedelta(2)}")
+    shows(page, {"Spent": "$0.00"})
+    expect(page).to_have_url(re.compile(f"days={today - timedelta(2)}"))
+
+
+@pytest.mark.parametrize("width", [375, 1024])
+def test_nothing_is_cut_off_or_covered_and_a_day_is_named(visit, width):
+    page = visit("spend")
+    page.set_viewport_size({"width": width, "height": 900})
+    for name in "", "overview", "tools", "degradation", "pieces", "spend":
+        visit(name)
+        overflowing = """() => [...document.querySelectorAll("[data-testid=stMain], [data-testid=stMetric] *, .entry")]
+            .filter(it => it.scrollWidth > it.clientWidth + 1 && it.clientWidth).map(it => it.innerText.slice(0, 40))"""
+        assert page.evaluate(overflowing) == []
+    page.locator("g.mark-rect path").first.hover()
+    expect(page.locator("#vg-tooltip-element")).to_contain_text(re.compile(r"Date\s*\w{3} \w{3} \d\d, 20\d\d"))
+    assert len(download(page, "spend-over-time"))
 
 
 def test_filters_are_in_the_link_and_follow_from_page_to_page(visit, ledger):
@@ -82,7 +149,7 @@ def test_filters_are_in_the_link_and_follow_from_page_to_page(visit, ledger):
     expect(page).to_have_url(re.compile("pipeline=page"))  # Streamlit sets the address after it has drawn the page.
 
 
-@pytest.mark.parametrize("name", ["", "spend", "tools", "degradation", "compare", "pieces"])
+@pytest.mark.parametrize("name", ["overview", "spend", "tools", "degradation", "compare", "pieces", "rows"])
 def test_a_period_with_nothing_in_it_breaks_no_page(visit, name):
     page = visit(f"{name}?period=Chosen+days&days=2025-01-01&days=2025-01-02")
     expect(page.get_by_text("None in this period.").first).to_be_visible()
@@ -102,17 +169,15 @@ def test_degradation(visit, ledger):
     page, outcomes = visit("degradation"), ledger("outcomes")
     rescued = outcomes[outcomes.descents.map(len).gt(0) & outcomes.path.notna()]
     shows(page, {"Rescued by the ladder": len(rescued), "Cost of those": usd(rescued.cost_usd.sum())})
-    causes = download(page, "what-caused-each-descent").set_index("cause").descents
-    assert causes.to_dict() == outcomes.descents.explode().value_counts().to_dict()
+    expect(page.locator(".st-key-limits")).to_contain_text("The setting budget is $0.01.")
     assert download(page, "carried-over-to-the-next-run").brief_id.tolist() == ["waiting"]
-    for row in download(page, "passed-pieces-that-cost-no-more-than-a-budget").itertuples():
-        costs = outcomes.cost_usd[(outcomes.status == "passed") & (outcomes.pipeline == row.pipeline)]
-        assert row.share == pytest.approx((costs <= row.budget_usd).mean())
+    page.locator(".st-key-limits .entry", has_text="Budget").get_by_role("link").click()
+    assert download(page, "all-pieces").brief_id.tolist() == ["hostile"]
 
 
 def test_a_piece_from_search_to_transcript(visit, ledger):
     assert download(visit("pieces?search=肩こり"), "all-pieces").brief_id.tolist() == ["article-ja"]
-    page, calls = visit("pieces?brief=page-ja"), ledger("calls").query("brief_id == 'page-ja'")
+    page, calls = visit("pieces?brief=page-ja&tab=Timeline"), ledger("calls").query("brief_id == 'page-ja'")
     shows(page, {"Cost": usd(calls.cost_usd.sum()), "Delivered round": 3})
     assert download(page, "every-step-call-and-tool-use").cost_usd.sum() == pytest.approx(calls.cost_usd.sum())
     for tab, text in ("Spec", "looks-finished"), ("Rounds", "+++ index.html"), ("Transcripts", "outline"):
@@ -128,18 +193,9 @@ def test_generated_markup_is_shown_as_text(visit, tab):
     expect(page.get_by_role("tabpanel").filter(visible=True)).to_contain_text('onerror="document.title=1"')
 
 
-def test_approving_and_sending_back(visit, workspace):
-    def record():
-        return json.loads((workspace / "pieces/piece-1/result.json").read_text())
-
-    page = visit("pieces?brief=piece-1")
-    page.get_by_role("button", name="Approve").click()
-    expect(page.get_by_text("Edition 1, approved")).to_be_visible()
-    assert record()["approved"] == 1
-    page.get_by_placeholder("What should change?").fill("もっと短く")
-    page.get_by_role("button", name="Send back").click()
-    expect(page.get_by_text("Sent back.")).to_be_visible()
-    assert [record()[name] for name in ("edition", "note", "approved")] == [2, "もっと短く", None]
+def test_a_findings_fix_is_on_a_line_of_its_own(visit):
+    page = visit("pieces?brief=piece-1&tab=Rounds")
+    assert "\nExpected: " in page.locator(".entry", has_text="headings").first.inner_text()
 
 
 def test_new_rows_appear_and_a_damaged_file_is_named(visit, ledger, workspace):
@@ -158,11 +214,13 @@ def test_new_rows_appear_and_a_damaged_file_is_named(visit, ledger, workspace):
 
 
 def test_an_empty_workspace_says_how_to_fill_it(visit, workspace):
-    aside = (workspace / "ledger").rename(workspace / "aside")
+    aside = {name: (workspace / name).rename(workspace / f"{name}-aside") for name in ("ledger", "pieces")}
     try:
-        expect(visit("").get_by_text(re.compile("nightdesk run --topic"))).to_be_visible()
+        for said in "nightdesk run --topic", "ANTHROPIC_API_KEY", "--workspace", str(workspace):
+            expect(visit("").get_by_text(said)).to_be_visible()
     finally:
-        aside.rename(workspace / "ledger")
+        for name, folder in aside.items():
+            folder.rename(workspace / name)
 
 
 def test_it_listens_on_loopback_only(dashboard):

@@ -52,5 +52,5 @@ def test_a_vote_is_blind_and_counts_for_the_side_that_was_chosen(visit, workspac
 
 
 def test_a_comparison_is_its_own_spend_and_makes_no_pieces(visit, ledger):
-    assert download(visit("spend"), "by-pipeline").pipeline.tolist() == ["comparisons"]
-    shows(visit(""), {"Passed": "0 of 0", "Spent this month": usd(ledger("calls").cost_usd.sum())})
+    assert download(visit("spend"), "by-purpose").purpose.tolist() == ["comparisons"]
+    shows(visit("overview"), {"Passed": "0 of 0", "Spent this month": usd(ledger("calls").cost_usd.sum())})

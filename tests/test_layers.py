@@ -20,7 +20,7 @@ LAYERS = [
     {"guards", "reports", "materials"},
     {"pipelines", "desk"},
     {"publishing", "simulator", "comparing", "learning", "figures"},
-    {"tasks"},
+    {"tasks", "demo"},
     {"flows"},
     {"dashboard", "cli"},
     {"__init__", "__main__"},

@@ -7,10 +7,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import ROOT, brief, table
+from support import ROOT, books, brief, table
 
-from nightdesk import Ledger
 from nightdesk.errors import InputError
+from nightdesk.figures.selections import BRIEFS
 from nightdesk.simulator.exchange import Answer
 
 
@@ -31,7 +31,7 @@ def test_the_code_review_example(night):
     example = ROOT / "examples/code_review.py"
     assert asyncio.run(runpy.run_path(str(example))["review"]("code")).bugs == ["/ 0"]
     assert table("outcomes").budget_usd.tolist() == [2]
-    assert Ledger().attention().empty
+    assert books().total(BRIEFS).rows == 0
     assert len(example.read_text().splitlines()) < 40
 
 

@@ -9,7 +9,7 @@ import pytest
 from pyarrow import parquet
 
 from nightdesk import Ledger
-from nightdesk.dashboard.tables import as_csv
+from nightdesk.figures.sheet import as_csv
 from nightdesk.storage.events import new_event
 from nightdesk.storage.ledger import write_events
 from nightdesk.storage.rows import CallRow
@@ -26,7 +26,7 @@ def record_calls(moments, **fields):
 
 
 def by_day(ledger):
-    return {f"{row.day:%Y-%m-%d}": row.cost_usd for row in ledger.daily_spend().itertuples()}
+    return {f"{day:%Y-%m-%d}": cost for day, cost in ledger.spend().groupby("day").cost_usd.sum().items()}
 
 
 def test_calls_either_side_of_midnight_in_tokyo_fall_on_two_days():

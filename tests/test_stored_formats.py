@@ -5,9 +5,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import ROOT, table
+from support import ROOT, books, table
 
 from nightdesk import Ledger
+from nightdesk.figures.errors import each_tool, failed_tests
+from nightdesk.figures.selections import BRIEFS
 from nightdesk.storage.piece import Piece
 from nightdesk.storage.workspace import Workspace
 
@@ -19,13 +21,13 @@ def stored():
 
 def test_its_ledger_and_pieces_are_read():
     ledger = Ledger()
-    assert dict(ledger.pieces()[["brief_id", "status"]].to_numpy()) == {
+    assert dict(books().rows(BRIEFS)[["brief_id", "status"]].to_numpy()) == {
         "done": "passed",
         "page": "passed",
         "waiting": "skipped",
     }
     assert ledger.spend().cost_usd.sum() == pytest.approx(table("outcomes").cost_usd.sum())
-    assert (ledger.tools().calls.sum(), len(ledger.failed_tests()), ledger.damaged) == (5, 1, [])
+    assert (each_tool(books()).calls.sum(), len(failed_tests(books())), ledger.damaged) == (5, 1, [])
     page = Piece(Workspace("workspace"), "page")
     assert len(page.screenshots(page.rounds()[0])) == 2
 

@@ -47,6 +47,8 @@ def serve_dashboard(workspace: str | None, port: int, demo: bool) -> int:
         from nightdesk.cli.demo import make_demo
 
         make_demo(workspace := workspace or DEMO)
+        if load_settings().state_url:  # A decision in the demo must not reach the project's own database.
+            os.environ["NIGHTDESK_STATE_URL"] = f"sqlite:///{Path(workspace, 'state.db').resolve()}"
     settings = load_settings(workspace=workspace)
     Workspace(settings.workspace).marker()  # a workspace that can't be opened is better reported here
     with _until_stopped(), _dashboard(settings, port) as process:

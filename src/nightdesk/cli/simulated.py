@@ -25,7 +25,7 @@ def empty_simulated_workspace(location: str) -> Path:
     if folder.is_dir() and any(folder.iterdir()):
         if not Workspace(location).marker().get("simulated"):
             raise InputError(f"{folder} is not empty, and is not a simulated workspace: name another")
-        for name in ("pieces", "ledger", "logs"):
+        for name in ("pieces", "comparisons", "ledger", "logs", ".cache"):
             shutil.rmtree(folder / name, ignore_errors=True)
         for file in folder.glob("state.db*"):
             file.unlink()

@@ -54,7 +54,7 @@ SHOWN: dict[Table, str] = {
     "calls": f"""ts, brief_id, cost_usd, provider, model, role, error, message, waste, purpose, level, edition, part,
         round, attempt, estimated, batch, cache_saving_usd, {", ".join(TOKENS)}, latency_s, run_id""",
     "tools": "ts, brief_id, tool, error, message, role, model, pipeline, level, round, latency_s, run_id",
-    "briefs": """changed_at, brief_id, topic, status, review, cost_usd, reason, title, pipeline, level, draft_kind,
+    "briefs": """brief_id, status, review, cost_usd, topic, changed_at, reason, title, pipeline, level, draft_kind,
         edition, rounds, calls""",
 }
 LATEST_FIRST: dict[Table, str] = {"calls": "ts DESC", "tools": "ts DESC", "briefs": "changed_at DESC, brief_id"}
@@ -115,7 +115,7 @@ class Books:
     def spend_by_brief(self, limit: int | None = None) -> pd.DataFrame:
         """Dearest first. An agent's runs and a comparison's trials have lines too, so that it adds up to all spend."""
         return self.sql(
-            f"""SELECT brief_id, title, topic, cost_usd, purpose, status, review, calls, first_call, last_call FROM (
+            f"""SELECT brief_id, cost_usd, title, purpose, status, review, calls, first_call, last_call, topic FROM (
                 SELECT brief_id, sum(cost_usd) AS cost_usd, max(purpose) AS purpose, count(*) AS calls,
                     min(ts) AS first_call, max(ts) AS last_call
                 FROM calls WHERE {SPENT.sql} GROUP BY ALL ORDER BY cost_usd DESC {f"LIMIT {limit}" if limit else ""}

@@ -22,8 +22,8 @@ def each_tool(books: Books, by_day: bool = False) -> pd.DataFrame:
 def each_model(books: Books) -> pd.DataFrame:
     return books.sql(f"""
         SELECT provider, model, count(*) AS calls, count(*) FILTER ({FAILED_CALLS.sql}) AS errors,
-            errors / calls AS error_rate, avg(latency_s) AS mean_s, max(latency_s) AS slowest_s
-        FROM calls GROUP BY provider, model ORDER BY errors DESC, calls DESC""")
+            errors / count(*) AS error_rate, avg(latency_s) AS mean_s, max(latency_s) AS slowest_s
+        FROM calls GROUP BY provider, model ORDER BY errors DESC, count(*) DESC""")
 
 
 def each_provider(models: pd.DataFrame) -> pd.DataFrame:
@@ -40,7 +40,7 @@ def each_error(books: Books) -> pd.DataFrame:
             SELECT error, attempt, cost_usd, message, ts,
                 lead(attempt) OVER (PARTITION BY run_id, brief_id, part, step, round, turn ORDER BY ts) AS next_attempt
             FROM calls WHERE error IS NOT NULL OR attempt > 1
-        ) WHERE error IS NOT NULL GROUP BY error ORDER BY calls DESC, error""")
+        ) WHERE error IS NOT NULL GROUP BY error ORDER BY count(*) DESC, error""")
 
 
 def failed_tests(books: Books) -> pd.DataFrame:

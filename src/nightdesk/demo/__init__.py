@@ -1,0 +1,1 @@
+"""A made-up month for the dashboard. It is written straight into a workspace, so that it opens in seconds."""
