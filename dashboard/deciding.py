@@ -21,7 +21,9 @@ def decision_bar(view: View, piece: Piece, record: Record, edition: Edition) -> 
     seen = st.session_state.setdefault(f"seen {piece.folder}", now)
     notice = st.container()  # It is always there, so that the buttons below keep their place.
     if seen != now:
-        notice.warning(f"This piece has changed since you opened it, and is now: {state}. It is shown as it now stands.")
+        notice.warning(
+            f"This piece has changed since you opened it, and is now: {state}. It is shown as it now stands."
+        )
         notice.button("I have seen the change", on_click=st.session_state.pop, args=[f"seen {piece.folder}"])
     can_approve = state in ("unread", "changed since") and record.entry in edition.files
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -69,20 +69,30 @@ def filtered_view(settings: Settings) -> View:
 def _period(today: date) -> tuple[date | None, date | None]:
     """The address says on which day a period such as "Today" was chosen, so a link to it shows those same days."""
     if "period" not in st.session_state:
-        with suppress(ValueError):
-            chosen_on = date.fromisoformat(st.query_params.get("on", ""))
-            if chosen_on != today and (first := _first_day(st.query_params.get("period", ""), chosen_on)):
-                st.session_state.update(period="Chosen days", days=(first, chosen_on))
-    period = st.selectbox("Period", PERIODS, PERIODS.index("30 days"), key="period", bind="query-params")
-    first = _first_day(period, today)
-    if first and period != "30 days":
-        st.query_params["on"] = today.isoformat()
-    else:
-        st.query_params.pop("on", None)
+        st.session_state["period"], st.session_state["days"] = _linked_period(today)
+    period = st.selectbox("Period", PERIODS, key="period")
+    for name in ("period", "on", "days"):
+        st.query_params.pop(name, None)
     if period == "Chosen days":
-        days = st.date_input("Days", [], key="days", bind="query-params", format="YYYY-MM-DD")
+        st.session_state.setdefault("days", (today, today))
+        days = st.date_input("Days", [], key="days", format="YYYY-MM-DD")
+        st.query_params.update({"period": period, "days": [day.isoformat() for day in days]})
         return (days[0], days[-1]) if days else (None, None)
+    first = _first_day(period, today)
+    if period != USUAL_PERIOD:
+        st.query_params.update({"period": period} | ({"on": today.isoformat()} if first else {}))
     return first, None
+
+
+def _linked_period(today: date) -> tuple[str, tuple[date, date]]:
+    period = st.query_params.get("period", USUAL_PERIOD)
+    with suppress(ValueError):
+        if period == "Chosen days" and (days := sorted(map(date.fromisoformat, st.query_params.get_all("days")))):
+            return period, (days[0], days[-1])
+        chosen_on = date.fromisoformat(st.query_params.get("on", ""))
+        if chosen_on != today and (first := _first_day(period, chosen_on)):
+            return "Chosen days", (first, chosen_on)
+    return period if period in PERIODS else USUAL_PERIOD, (today, today)
 
 
 def _first_day(period: str, today: date) -> date | None:

@@ -78,7 +78,6 @@ def test_the_next_run_finishes_an_interim_draft_and_it_counts_as_one_piece(night
     assert "<file" not in night.asked("builder")[0].prompt, "the stand-in's text must not be built on"
     assert cli("status", "--json").objects[0]["queue"] == []
 
-
     assert books().rows(BRIEFS).status.tolist() == ["passed"]
 
 

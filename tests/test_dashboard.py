@@ -62,10 +62,12 @@ def test_overview(visit, ledger):
 
 def test_spend(visit, ledger):
     page, calls = visit("spend"), ledger("calls")
+    loop = ledger("steps").query("error == 'repeated_calls' and step == 'build'")
+    looped = calls.merge(loop[["brief_id", "level", "step"]])
     sums = {
         "Spent": calls.cost_usd,
         "Of which estimated": calls.cost_usd[calls.estimated],
-        "Thrown away": calls.cost_usd[calls.error.notna()],
+        "Thrown away": calls.cost_usd[calls.error.notna() | calls.id.isin(looped.id)],
         "Saved by caching": calls.cache_saving_usd,
     }
     shows(page, {name: usd(amounts.sum()) for name, amounts in sums.items()})

@@ -158,7 +158,7 @@ def test_a_site_that_is_cut_short_works_and_says_what_is_missing(long, chromium,
     assert not any("not ready yet" in page.read_text() for page in pages)
     assert Counter(built(long)) == dict.fromkeys(range(1, 5), 1)
     for seen in long.asked("builder")[1:]:
-        assert re.findall(r'<file path="(.*?)"', seen.prompt) == ["index.html", "styles.css"]
+        assert set(re.findall(r'<file path="(.*?)"', seen.prompt)) == {"index.html", "styles.css"}
 
 
 @pytest.mark.slow

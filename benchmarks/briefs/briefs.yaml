@@ -1,148 +1,151 @@
 # Model-written briefs for fictional clients. No prompt was tuned to them before they were measured.
-- id: sash-repair-or-replace
-  topic: Should you repair or replace old timber sash windows?
+- id: dental-no-shows
+  topic: How one dental practice cut missed appointments without charging a fee
   kind: article
   language: en
-  length: "1000-1300"
-  keywords: [sash window repair cost, draught-proofing, replacement sash windows]
+  length: "900-1200"
+  keywords: [reduce dental no-shows, appointment reminders]
   notes: >-
-    We get asked this on every single survey, so I'd like something to email people beforehand.
-    Readers mostly own Victorian terraces and have just had a frightening quote from someone else.
-    Dee has pulled together last year's job figures, attached. Use our real prices and be straight
-    about when a window is too far gone. Please don't claim it pays for itself in heating bills,
-    we can't show that. A small cost table would help. British spelling, and mention the survey
-    once at the end, no hard sell.
-  sources: [orrell-joinery-job-review.md]
+    Case study for the Larkmead Practice Advisers blog. Readers are practice managers who have
+    heard every software pitch going. Attached are my write-up and bits of the interview with Priya
+    at Alder Quay. She's approved the quotes, so don't polish them. I want someone to be able to
+    try the same thing on Monday. Include the before and after and the bit that didn't work. We
+    changed several things close together so go carefully on what caused what. UK English, one
+    line about us at the end is plenty.
+  sources: [alder-quay-project-notes.md]
 
-- id: first-week-rescue-greyhound
-  topic: Your first week at home with a retired greyhound
+- id: first-pottery-glaze-faults
+  topic: Why your glaze crawled, ran or pinholed, and what to do next time
   kind: article
   language: en
-  length: 900
-  keywords: [adopting a greyhound, settling in]
+  length: 1200
+  keywords: [glaze faults, glaze crawling, pinholes in glaze]
   notes: >-
-    For the Long Acre Hounds blog, and we'll also print it for the adoption pack. Most of our dogs
-    have never lived in a house, so stairs, glass doors and shiny floors are all new. People ring us
-    in a panic on day three because the dog won't eat or freezes on walks. Cover that, being left
-    alone, and why you let a sleeping one lie, especially with kids about. Say what really does need
-    a vet. Warm but please no "fur baby". We're in the UK.
+    For members at Slipway Clay Studio who have done the beginners' course and now work on their
+    own. They dip in our studio glazes and we fire everything to cone 6, so advice about changing
+    recipes or kiln schedules is useless to them. Stick to what they control: dusty bisque, stirring,
+    thickness, layering, clean foot rings. Help them work out which fault they've got from looking
+    at the pot. Say when a refire is worth it and when not to eat off it. Reassuring, everyone
+    ruins a mug.
 
-- id: bakery-five-day-trial
-  topic: What happened when our bakery stopped opening on Tuesdays
+- id: library-fines-year-on
+  topic: One year without overdue fines at Cobalt Falls Public Library
   kind: article
   language: en
-  length: "800-1100"
+  length: "700-950"
   notes: >-
-    This is for a newsletter read by other independent food business owners. First person from me
-    (Marisol, owner of Tin Heron Bakery). We went from six days to five for twelve weeks and I've
-    attached the notes I made with our bookkeeper. I want the honest version, including the account
-    we lost. Owners will want the actual numbers but don't bury them in every figure I have. Leave
-    staff names out. I'm not telling everyone to copy us, so finish with what I'd check first in
-    their place.
-  sources: [tin-heron-trial-notes.md]
+    Piece for the town newsletter, based on the director's memo to the board (attached). Plenty of
+    residents thought nobody would ever bring a book back, and they deserve a proper answer and not
+    a victory lap. Say what it cost, what improved and what got worse. People still mix up late
+    fines and lost-book charges so please make that clear. Plain American English, no library
+    jargon like "circulation". End with what to do if you've been staying away because of an old
+    balance.
+  sources: [board-memo-fine-free.md]
 
-- id: choir-reading-music
-  topic: How to keep up in a choir when you can't read music
+- id: interview-a-grandparent
+  topic: How to record a grandparent's life story with just your phone
   kind: article
   language: en
-  length: "700-900"
-  keywords: [joining a choir, choir for beginners]
+  length: "1000-1400"
+  keywords: [family history interview, questions to ask grandparents]
   notes: >-
-    September recruitment post for Wendlebrook Community Voices. Lots of people come once, get
-    handed a score and never come back. I'd like practical tricks: finding your line on the page,
-    what to pencil in, who to sit next to, what to do when you're lost, practising ten minutes at
-    home. Not a theory lesson. A bit of humour is welcome. We don't audition, we meet Wednesdays at
-    7.30 in the Corn Hall, and the first three rehearsals are free.
+    November post for my blog, The Shoebox Archive, in time for family visits. Everything out there
+    is a list of 100 questions, which I don't want. Give maybe ten good ones and explain how to
+    follow up when the answer is "oh, nothing much happened". Also where to put the phone, how long
+    to go for, asking permission, what to do if it gets upsetting, and saving the file somewhere
+    it'll survive. No gear recommendations. Please don't make up stories about my own family,
+    I'll add one myself.
 
-- id: shinmai-hozon
-  topic: お米の保存方法で味はどれだけ変わるか、米屋が8週間くらべてみた
-  kind: article
-  language: ja
-  length: "2000-2600"
-  keywords: [米 保存方法, 米 冷蔵庫, 米 虫対策]
-  notes: >-
-    こもれ坂米穀店のブログ用です。夏になると「前と同じ米なのに味が落ちた」と言われるので、店で保存の比較をしました。
-    記録を添付します。読むのは二人暮らしから四人家族くらいのお客さんです。結局どこに置いて、何キロずつ買えばいいのかが分かるようにしてください。
-    店の者で食べくらべただけなので、科学的に証明したような書き方は避けたいです。です・ます調で、表は一つくらい。量り売りの案内は最後に軽くお願いします。
-  sources: [hozon-kiroku.md]
-
-- id: hikitsugi-memo
-  topic: 異動前の2週間でつくる、後任が困らない引き継ぎメモ
+- id: danchi-noriai
+  topic: 高齢化した団地で乗り合い送迎を半年試してわかったこと
   kind: article
   language: ja
-  length: 2400
-  keywords: [引き継ぎ 書き方, 引き継ぎ資料, 異動]
+  length: "2400-3000"
+  keywords: [高齢者 移動支援, 乗り合い送迎, 自治会]
   notes: >-
-    事務職向けメディア「しごとの引き出し」の3月掲載分です。初めて異動する20代後半の人を想定しています。
-    心構えの話より、何をどの順番で書くかを具体的に。年に一度しかない業務や、自分しか知らない例外対応が抜けがちなので、その拾い方を入れてください。
-    悪い例と直した例を一組と、そのままコピーできる短いひな形がほしいです。後任がまだ決まっていない場合にも触れてください。先輩が教えてくれるくらいの口調で、説教っぽくはしないでください。
+    地域づくりの情報誌「まちの縁側」ウェブ版に載せる事例紹介です。読者は、同じことを考えている他地域の自治会役員や市の担当者。
+    添付の報告書をもとにお願いします。いい話で終わらせず、お金が足りるのか、運転する人が続くのかをきちんと書いてください。
+    途中で予約方法を変えた話は参考になると思います。利用者の声は報告書にあるものだけ使ってください。制度の解説には深入りしなくて結構です。です・ます調で。
+  sources: [noriai-houkoku.md]
 
-- id: spoke-and-kettle
-  topic: Website with repair booking for a two-mechanic bicycle workshop
+- id: kawagutsu-ame
+  topic: 雨でびしょ濡れになった革靴、その夜と翌日以降にやること
+  kind: article
+  language: ja
+  length: "1800-2200"
+  keywords: [革靴 雨 手入れ, 革靴 乾かし方, 雨ジミ]
+  notes: >-
+    靴修理店「くつ工房ひなた橋」の梅雨前のコラムです。濡れて帰ってきて玄関でスマホ検索している人が読むので、まず今やることから書いてください。
+    専用の道具は持っていない前提で、新聞を取っていない家も多いです。ドライヤーで乾かして革を割ってしまう方が毎年いるので、そこは強めに。
+    白い粉が出たときとカビの見分け方、スエードは扱いが違うことも一言。自分で直せないときは店へ、見積もりは無料です。職人が落ち着いて話す感じでお願いします。
+
+- id: momo-window
+  topic: Pre-order site for a Nepali dumpling takeaway with timed collection
   kind: page
   language: en
   notes: >-
-    We're Spoke & Kettle, 14 Tanner's Row, open Tuesday to Saturday 8 to 5.30. I'm sick of answering
-    the phone with oily hands. People should pick a job, choose a drop-off day and get a reference
-    they can use to change or cancel. Puncture £14, safety check £35, standard service £70, full
-    strip-down £160, parts extra. E-bikes add £15 and we don't touch batteries. We can take six bikes
-    a day, only one of them a strip-down. I need a view of each day's bikes where I can mark them
-    ready. Pay on collection. Friendly, not a racing shop.
+    Momo Window is a hatch on Carder Lane, Thursday to Sunday, 5 to 9pm. Eight momos a portion:
+    chicken £7.50, pork £7.50, veg £6.50 (vegan), paneer £7. Steamed, fried for 50p more, or in jhol
+    soup for £1.50 more. Everything has wheat, the jhol has sesame, paneer has milk. Customers pick
+    a 15-minute collection slot and we can only do ten portions per slot, that's the important bit.
+    They pay at the hatch. My sister needs a kitchen screen with orders in time order and a
+    sold-out button. Bright and bold, please, no mountains.
 
-- id: fenwort-seeds
-  topic: Online catalogue and basket for a small vegetable seed company
-  kind: page
-  language: en
-  keywords: [open-pollinated seeds, vegetable seeds]
-  notes: >-
-    Fenwort Seeds sells open-pollinated veg, mostly to allotment people. Put in about 20 varieties
-    for now and I'll correct them later. The thing everybody asks is "what can I sow this month?" so
-    make that easy, plus a filter for things that grow in pots. Packets are £2.40 to £3.60, any five
-    for £11, postage £1.95 or free from £25. Show a couple as sold out. The basket should still be
-    there tomorrow. No card payments, just an order summary to print and send. We have no photos;
-    I love the look of old seed packets.
-
-- id: pitch-and-plot
-  topic: Portal matching people with unused gardens to neighbours who want to grow food
+- id: runout-groove-records
+  topic: Browsable stock catalogue for a second-hand record shop
   kind: page
   language: en
   notes: >-
-    Pilot for the Harnby Garden Share. Owners list a patch (size, sun, tap or not, access days,
-    neighbourhood) and growers browse and send a request with a few lines about themselves. The
-    owner accepts or declines, and the street address only shows once they've accepted. A patch
-    that's taken should drop out of the search. We're demonstrating it to the committee on one
-    laptop so a simple switch between owner and grower is fine, with some made-up listings. Many
-    owners are over 70, so keep the text big and the forms short.
+    Site for Runout Groove Records. Every record is a one-off so no quantities. Make up thirty or
+    so with invented bands, across jazz, soul, folk and post-punk, £6 to £90. Our lot want to search,
+    filter by genre, decade and condition, and see what's just come in. Record and sleeve are graded
+    separately (NM, VG+, VG, G), and explain that for newcomers. They can put up to four on hold for
+    48 hours and collect in the shop, and keep a want list. No cover scans so do something with type
+    and colour. Should feel like flicking through a crate.
 
-- id: theatre-costume-store
-  topic: Costume and prop loan tracker for an amateur theatre
+- id: dep-musicians
+  topic: Board where bands find stand-in musicians for single gigs
   kind: page
   language: en
   notes: >-
-    Replacing the wardrobe ledger at Quillon Street Players. Each item has a tag number,
-    description, size, period and which rail or box it lives in. I need to sign several things out
-    to one person for a production, with a due date, and tick them back in individually as fine,
-    needs washing or needs mending. Don't let me lend something that's already out or in the mending
-    pile. Overdue stuff first when I open it, please. Search, and export to a spreadsheet. I'll
-    mostly be on my phone in a badly lit basement. Add a few examples I can clear.
+    Working name is Dep Desk. Bandleaders post a gig with date, town, instrument, fee, and whether
+    you have to read charts. Fee is compulsory, no "great exposure". Players set up a short profile,
+    see gigs for their instruments and put their hand up. The leader compares who's applied and
+    books one, and the rest see it's filled. A player mustn't end up booked twice on one night, and
+    if they pull out the gig reopens. It's a prototype to show the local musicians' association, so
+    sample people and no real logins. Mostly used on phones.
 
-- id: wallpaper-planner
-  topic: Wallpaper roll calculator that allows for pattern repeat
+- id: school-kitchen-log
+  topic: Daily fridge temperature and closing checks log for a school kitchen
   kind: page
   language: en
   notes: >-
-    For customers of Maddow & Finch Decorating Supplies, who keep coming up one roll short. They
-    enter each wall's width and the height, then roll size (usually 53 cm by 10.05 m), pattern
-    repeat and straight or half-drop match. We allow 10 cm per drop for trimming. Show rolls needed,
-    cost at their price per roll, and the working so they believe it. A little diagram of the drops
-    would be lovely. Older customers measure in feet and inches. Let them save several rooms and
-    print one list for the counter, with a reminder to check batch numbers.
+    For the tablet in the kitchen at Birchmoor Primary. We have three fridges and two freezers,
+    checked morning and afternoon on school days. Our limits are 5°C for fridges and minus 18 for
+    freezers. If a reading is too warm, staff must write what they did about it before it saves.
+    Initials on everything. There's also a closing list: gas off, bins out, probe cleaned, back door
+    locked. I want to see missed checks at a glance and print a month for the inspector. Corrections
+    should keep the original visible. Big buttons, and make minus numbers easy to type.
 
-- id: hoshimi-club
-  topic: 天文同好会の案内と観望会の参加申し込みサイト
+- id: shared-house-rent
+  topic: Calculator for splitting rent and bills fairly in a shared house
+  kind: page
+  language: en
+  keywords: [rent split calculator, shared house bills]
+  notes: >-
+    Tool for the Eastmere Students' Union housing advice pages. Put in total rent, the bedrooms and
+    their sizes, and who's in each (sometimes a couple). Part of the rent is for shared space and
+    split per head, the rest goes by room size, and they should be able to slide that balance. An
+    en suite counts for a bit extra. Bills split by the days each person lived there. It has to add
+    up to the penny or there will be rows. Remember their house, compare with an equal split, and
+    give a summary to paste in the group chat.
+
+- id: furuhon-ichi
+  topic: 商店街の一箱古本市の案内と出店申し込みサイト
   kind: page
   language: ja
   notes: >-
-    「みなせ台星見の会」のサイトをお願いします。毎月第2土曜の19時から、みなせ台公園で観望会をしています。定員は各回20名、大人500円、中学生以下は無料で保護者同伴です。
-    先の3回分くらいを載せて、家族でまとめて申し込めるようにしたいです。満員ならキャンセル待ち、取り消しも自分でできるように。
-    曇りや雨の日は当日15時に中止を決めるので、世話役が中止の表示を出せて、参加者名簿も見られると助かります。持ち物とよくある質問も。写真はありません。スマホで見る親御さんがほとんどです。
+    「つばめ小路 一箱古本市」のサイトです。毎年11月の第2日曜、10時から16時、雨天は公民館で開催します。
+    会場は八幡さま前12箱、銭湯横8箱、旧郵便局10箱の三か所。出店料は一箱1,000円で当日払い、一人二箱までです。
+    出店したい人が空きを見て、屋号とひとこと紹介を入れて申し込むと、出店者一覧に載るようにしてください。
+    お客さんはジャンルで店を探して「行きたい」に保存できると便利です。11時の読み聞かせと14時の製本教室の案内、かんたんな会場図も。手づくりのチラシのような雰囲気が好きです。

@@ -98,7 +98,7 @@ class Environment:
 
     @read_only
     async def look_at_page(self) -> ToolResult:
-        """See your files in a browser: desktop and phone, where the scenarios end, and what code finds wrong.
+        """See your files in a browser: desktop and phone, where the scenarios end, and what the quick checks find.
 
         Call it last in the turn that writes them, and you get a further turn.
         """

@@ -36,9 +36,12 @@ def file_variables(pipeline: Pipeline, dossier: Dossier, files: Snapshot, failur
         return {"files": texts, "other_files": [], "change": ""}
     if dossier.placement and pipeline.is_page:
         # What other parts have made meanwhile is left out, so that a resumed step finds the prompt that it paid for.
-        needed = [*files.differing_from(outset.files), *dossier.placement.files]
-        shown = shown_files({path: texts[path] for path in needed if path in texts}, failures, needed, is_new=True)
-        return {"files": shown, "other_files": [], "change": ""}
+        own = [path for path in files.differing_from(outset.files) if path in texts]
+        # The largest shared files are sample data and drawings, which a part can best do without.
+        shared = sorted((path for path in dossier.placement.files if path in texts), key=lambda path: len(texts[path]))
+        needed = {path: texts[path] for path in [*own, *shared]}
+        shown = shown_files(needed, failures, list(needed), is_new=True)
+        return {"files": shown, "other_files": other_files(needed, shown), "change": ""}
     if outset.work == "make":
         shared_first = sorted(texts, key=lambda path: -sum(path in text for text in texts.values()))
         shown = shown_files(texts, f"{dossier.note} {failures}", [pipeline.entry, *shared_first], is_new=True)
