@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from decimal import Decimal
 
-from nightdesk.errors import A_PARTS_OWN_FAULTS, Failure
+from nightdesk.errors import MODELS_OWN_FAULTS, Failure
 from nightdesk.flows.bench import Bench
 from nightdesk.flows.refining import refine
 from nightdesk.flows.report import inert, showing_progress
@@ -67,7 +67,7 @@ async def _make(part: Part, bench: Bench, dossier: Dossier, shift: Shift, lanes:
         try:
             await refine(rounds, dossier, bench.recipe.with_pipeline(pipeline), bench.equipment, shift.afresh(part.id))
         except Failure as failure:
-            if failure.cause not in A_PARTS_OWN_FAULTS:
+            if failure.cause not in MODELS_OWN_FAULTS:
                 raise
             bench.workshop.settle(part, shift.level, rounds, str(failure))
         else:

@@ -1,8 +1,10 @@
 """The loop that makes a piece, or one part of it: build, check and judge, until it passes or its rounds are used up."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from functools import partial
 
+from nightdesk.errors import MODEL_UNAVAILABLE, MODELS_OWN_FAULTS, Failure
 from nightdesk.guards.shift import Shift
 from nightdesk.pipelines.critique import UNCHANGED
 from nightdesk.pipelines.dossier import Dossier
@@ -11,6 +13,7 @@ from nightdesk.pipelines.mends import mended
 from nightdesk.pipelines.recipe import Recipe
 from nightdesk.pipelines.rounds import Rounds
 from nightdesk.pipelines.spec import Spec
+from nightdesk.snapshot import Snapshot
 from nightdesk.storage.piece import Round
 from nightdesk.tasks.steps import build, check, evaluate, rescript
 
@@ -39,19 +42,39 @@ async def refine(
                     continue
                 critique = rounds.critique(level, spec_digest)
                 files = rounds.files(draft) if critique else rounds.base
-                files = await build(dossier, recipe, spec, files, critique, rounds.next_number, shift, equipment)
-                files, mends = await asyncio.to_thread(mended, files, dossier, recipe.pipeline)
-                rounds.add(files, level, spec_digest, mends)
+                building = partial(build, dossier, recipe, spec, files, critique, rounds.next_number, shift, equipment)
+                is_routine = critique and _is_routine(dossier, recipe, shift) and rounds.may_be_mended_cheaply(critique)
+                cheap_fix = await _unless_it_fails(building(cheaply=True)) if is_routine else None
+                files, mends = await asyncio.to_thread(mended, cheap_fix or await building(), dossier, recipe.pipeline)
+                rounds.add(files, level, spec_digest, mends, cheaply=cheap_fix is not None)
                 dossier = dossier.with_sources(library.sources)  # The builder may have fetched more.
             case "check" if draft:
                 report = await check(dossier, recipe, spec, rounds.files(draft), draft.number, shift, equipment)
                 rounds.note_report(draft, report)
             case "evaluate" if draft and spec:  # This comes only once the machine checks pass.
                 files, report = rounds.files(draft), rounds.report(draft)
-                judgement = await evaluate(dossier, recipe, spec, files, report, draft.number, shift, equipment)
+                judgement = await evaluate(
+                    dossier, recipe, spec, files, report, draft.number, shift, equipment, rounds.judged_before(draft)
+                )
                 rounds.note_judgement(draft, judgement, level)
             case _:
                 return
+
+
+def _is_routine(dossier: Dossier, recipe: Recipe, shift: Shift) -> bool:
+    """A fix to a new site's code is, since the browser and the full evaluator then verify it. Prose never is."""
+    is_new_code = recipe.pipeline.is_page and dossier.outset.work == "make" and not dossier.note
+    return is_new_code and shift.has_cheap_fixer and not shift.level.short
+
+
+async def _unless_it_fails(cheap_fix: Awaitable[Snapshot]) -> Snapshot | None:
+    """The cheap model's trouble is no reason to step down: the usual one is asked instead."""
+    try:
+        return await cheap_fix
+    except Failure as failure:
+        if failure.cause not in MODELS_OWN_FAULTS | MODEL_UNAVAILABLE:
+            raise
+        return None
 
 
 async def _got_better_scenarios(

@@ -13,6 +13,7 @@ from nightdesk.pipelines.dossier import Dossier
 from nightdesk.pipelines.environment import Environment, Equipment
 from nightdesk.pipelines.library import Library
 from nightdesk.pipelines.recipe import Recipe
+from nightdesk.pipelines.revisiting import Judged
 from nightdesk.pipelines.roles import building, judging, planning, replying, rescripting
 from nightdesk.pipelines.spec import Spec
 from nightdesk.snapshot import Snapshot
@@ -59,9 +60,10 @@ async def build(
     round_number: int,
     shift: Shift,
     equipment: Equipment,
+    cheaply: bool = False,
 ) -> Snapshot:
     is_a_fix = critique or (dossier.note and recipe.pipeline.entry in files)
-    async with shift.step("build", round_number, "fixer" if is_a_fix else "builder", BUILDING_TIME) as step:
+    async with shift.step("build", round_number, "fixer" if is_a_fix else "builder", BUILDING_TIME, cheaply) as step:
         if shift.level.plain:
             conversation = replying(dossier, recipe, spec, shift.level, files)
         else:
@@ -100,10 +102,11 @@ async def evaluate(
     round_number: int,
     shift: Shift,
     equipment: Equipment,
+    earlier: Judged | None = None,
 ) -> Judgement:
     async with shift.step("evaluate", round_number, "evaluator") as step:
         environment = Environment(recipe.pipeline, files, equipment, partial(shift.buy, step))
-        conversation = judging(dossier, recipe, spec, report, shift.level, environment)
+        conversation = judging(dossier, recipe, spec, report, shift.level, environment, earlier)
         judgement = await shift.converse(step, conversation)
         step.failed = [verdict.criterion for verdict in judgement.failed]
         step.failed += [f"{criterion} (unproven)" for criterion in judgement.unproven]

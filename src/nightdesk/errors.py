@@ -90,8 +90,8 @@ BRIEFS_OWN_FAULTS = {
     "internal_error",
     "part_failed",
 }
-# In a long piece these end one part, and the others go on.
-A_PARTS_OWN_FAULTS = BRIEFS_OWN_FAULTS - {"budget", "internal_error"} | {"no_progress"}
+# These end only the work that one model was given: a part of a long piece, or the cheap model's try at a fix.
+MODELS_OWN_FAULTS = BRIEFS_OWN_FAULTS - {"budget", "internal_error"} | {"no_progress"}
 # The model can't be had at present, whatever is asked of it.
 MODEL_UNAVAILABLE = {"retries_used_up", "daily_quota"}
 # These say nothing about the brief, so they may delay a piece and never settle its quality.

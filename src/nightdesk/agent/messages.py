@@ -27,6 +27,7 @@ class Prompt:
     context: str  # the same for every round of one brief
     task: str = ""
     images: Sequence[Image] = ()
+    likely_turns: int = 1  # What the last turn adds is not worth writing to a cache.
 
 
 class Usage(BaseModel):

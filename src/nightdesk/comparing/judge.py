@@ -83,7 +83,14 @@ def ruling_on(hearing: Hearing, browser: Browser) -> Conversation[Ruling]:
         for image in exhibit.screenshots
     ]
     images += dossier.outset.previews.values()
-    return Conversation(replace(prompt, images=images), accept, RULING, tools, Decision, reading_turns(dossier.sources))
+    return Conversation(
+        replace(prompt, images=images, likely_turns=2 if pages else 1),
+        accept,
+        RULING,
+        tools,
+        Decision,
+        reading_turns(dossier.sources),
+    )
 
 
 def _tool_for(letter: str, page: Browsing) -> Tool:

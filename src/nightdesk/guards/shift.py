@@ -67,6 +67,10 @@ class Shift:
         fresh.part = part
         return fresh
 
+    @property
+    def has_cheap_fixer(self) -> bool:
+        return self._lineup.cheap_may_fix
+
     async def money_left(self) -> Decimal:
         return await self._purse.left()
 
@@ -75,14 +79,14 @@ class Shift:
 
     @asynccontextmanager
     async def step(
-        self, name: str, round_number: int = 0, role: Role | None = None, time_share: float = 1
+        self, name: str, round_number: int = 0, role: Role | None = None, time_share: float = 1, cheaply: bool = False
     ) -> AsyncIterator[Step]:
         """Time a step, stop it at its limit, and write its row. It may use `time_share` of the shift's time left."""
         started = time.monotonic()
         clock = max(started, self._allowance.starts_at)
         own_end = clock + self._allowance.step_seconds
         shift_end = clock + (self._allowance.ends_at - clock) * time_share
-        choice = self._lineup.choice(role, self.level.tier, self.level.thinking)
+        choice = self._lineup.choice(role, "cheap" if cheaply else self.level.tier, self.level.thinking)
         in_ledger = "builder" if role == "fixer" else role or name  # The round tells a revision from a first draft.
         whose = self._recorder.tags(self.level.name, choice.endpoint)
         tags = StepTags(**whose, part=self.part, step=name, round=round_number, role=in_ledger)

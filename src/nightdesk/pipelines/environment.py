@@ -76,7 +76,8 @@ class Environment:
         on_the_web = self._search is not None or any(map(is_url, dossier.brief.sources))
         all_shown = all(source["whole"] for source in shown_sources(dossier, level.short))
         is_new = dossier.outset.work == "make"
-        has_unshown_files = self._pipeline.is_page and bool(dossier.placement or not is_small(self.texts(), is_new))
+        is_shown_all = is_small(self.texts(), is_new and role != "evaluator") and not dossier.placement
+        has_unshown_files = self._pipeline.is_page and not is_shown_all
         useful = {
             "read_file": on_the_web or not all_shown or has_unshown_files,
             "fetch_url": on_the_web,

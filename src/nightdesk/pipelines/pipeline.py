@@ -103,6 +103,10 @@ class Pipeline:
     def prompt(self, name: str, **variables: Any) -> Prompt:
         return self._templates.prompt(name, noun=self.definition.noun, **variables)
 
+    def has_own(self, *names: str) -> bool:
+        """Whether the project has replaced any of these prompt files."""
+        return any((folder := self._templates.folder_of(name)) and folder.parent != BUILT_IN for name in names)
+
     def sources(self) -> dict[str, str]:
         """The text of every prompt file and of the project's own checks, by name."""
         sources = self._templates.texts()

@@ -108,6 +108,7 @@ def variables(pipeline: Pipeline, dossier: Dossier, spec: Spec | None, short: bo
         "findings": [],
         "verdicts": [],
         "wishes": [],
+        "revisit": None,
         "is_scored": False,
         "is_long": False,
         "is_first_draft": True,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -34,6 +35,8 @@ from nightdesk.pipelines.plans import (
 )
 from nightdesk.pipelines.prompting import file_variables, standing_criteria, variables
 from nightdesk.pipelines.recipe import Recipe
+from nightdesk.pipelines.revisiting import Judged, Revisit, revisit
+from nightdesk.pipelines.shown_files import is_small
 from nightdesk.pipelines.sizes import SITE_PLAN, is_long, plan_size, revision_size, verdicts_size, whole_size
 from nightdesk.pipelines.spec import Spec
 from nightdesk.pipelines.verdicts import CITE_AGAIN, FullEvaluation, judgement_of, open_claims, schema_for
@@ -132,6 +135,8 @@ def building(
         return environment.snapshot()
 
     prompt = recipe.prompt("build.md", dossier, spec, level.short, _pictures(dossier, level), **asked)
+    if asked["is_first_draft"] and "look_at_page" in asked["tools"]:
+        prompt = replace(prompt, likely_turns=2)
     whole = whole_size(recipe.pipeline, dossier, spec)
     size = whole if asked["is_first_draft"] else revision_size(whole)
     return Conversation(prompt, accept, size, tools, reading_turns=reading_turns(dossier.sources))
@@ -152,30 +157,55 @@ def replying(
 
 
 def judging(
-    dossier: Dossier, recipe: Recipe, spec: Spec, report: Report, level: Level, environment: Environment
+    dossier: Dossier,
+    recipe: Recipe,
+    spec: Spec,
+    report: Report,
+    level: Level,
+    environment: Environment,
+    earlier: Judged | None = None,
 ) -> Conversation[Judgement]:
     tools, texts = environment.tools("evaluator", dossier, level), environment.texts()
     citable = _citable(environment.snapshot(), dossier, recipe.pipeline)
     asked_about, replies = open_claims(report.claims), count(1)
+    shown = file_variables(recipe.pipeline, dossier, environment.snapshot())
+    if _can_be_shown_less(dossier, recipe.pipeline, tools, texts):
+        shown |= _less_of(shown, earlier and revisit(earlier, texts, recipe.pipeline))
+    standing = shown["revisit"].standing if shown.get("revisit") else []
 
     def accept(reply: str) -> Judgement:
         is_first_reply = next(replies) == 1
         given = FullEvaluation.model_validate_json(unfenced(reply))
         steps = [it for scenario in spec.checks.scenarios for it in (scenario.name, *map(str, scenario.steps))]
         grounds = Grounds(citable, [*steps, report.shown, environment.seen_in_browser()])
-        judgement = judgement_of(given, dossier.criteria(spec), grounds, report.claims, dossier.grounding)
+        judgement = judgement_of(given, dossier.criteria(spec), grounds, report.claims, dossier.grounding, standing)
         # With a real fault there is another round anyway, and then another verdict.
         if is_first_reply and judgement.unproven and not judgement.failed:
             raise ValueError(CITE_AGAIN.format(names=", ".join(judgement.unproven)))
         return judgement
 
-    shown = file_variables(recipe.pipeline, dossier, environment.snapshot())
     is_scored = recipe.pipeline.is_page and dossier.outset.work == "make" and not (level.short or dossier.note)
     shown |= {"tools": _names(tools), "open_claims": asked_about, "is_scored": is_scored}
     images = [*report.screenshots, *_pictures(dossier, level, used_in=texts)]
     prompt = recipe.prompt("evaluate.md", dossier, spec, level.short, images, **shown)
+    prompt = replace(prompt, likely_turns=2 if "use_page" in _names(tools) else 1)
     schema = schema_for(bool(asked_about), is_scored)
     return Conversation(prompt, accept, verdicts_size(len(asked_about)), tools, schema, reading_turns(dossier.sources))
+
+
+def _can_be_shown_less(dossier: Dossier, pipeline: Pipeline, tools: Sequence[Tool], texts: dict[str, str]) -> bool:
+    """The evaluator of a large new site can read what is left out. A project's own frame would not tell it so."""
+    is_a_large_site = pipeline.is_page and dossier.outset.work == "make" and not is_small(texts)
+    return is_a_large_site and "read_file" in _names(tools) and not pipeline.has_own("evaluate.md", "part-evaluate.md")
+
+
+def _less_of(shown: dict[str, Any], change: Revisit | None) -> dict[str, Any]:
+    """Styles and drawings are judged from the screenshots, and a small revision by its difference."""
+    kept = (
+        {} if change else {path: text for path, text in shown["files"].items() if not path.endswith((".css", ".svg"))}
+    )
+    left_out = [path for path in shown["files"] if path not in kept]
+    return {"files": kept, "other_files": [*left_out, *shown["other_files"]], "revisit": change}
 
 
 def _citable(draft: Snapshot, dossier: Dossier, pipeline: Pipeline) -> list[dict[str, str]]:

@@ -12,6 +12,7 @@ from nightdesk.guards.levels import Level
 from nightdesk.pipelines.critique import Critique, Judgement, already_tried, why_repeated, why_stuck
 from nightdesk.pipelines.outset import Outset
 from nightdesk.pipelines.pipeline import Pipeline
+from nightdesk.pipelines.revisiting import Judged
 from nightdesk.pipelines.spec import Spec
 from nightdesk.snapshot import Snapshot
 from nightdesk.storage.piece import Piece, Record, Round
@@ -68,6 +69,7 @@ class Rounds:
             if self._is_good_enough(level, spec):
                 return None
         used = [one for one in self.made if (one.level, one.spec) == (level.name, spec) and not one.missing]
+        used = [one for one in used if not (one.by_cheap_model and (one.findings or one.failed_criteria))]
         return "build" if len(used) < level.rounds else None
 
     def draft(self, level: Level) -> Round | None:
@@ -79,6 +81,15 @@ class Rounds:
 
     def best(self) -> Round | None:
         return self._best_of(self.made) if self.made else None
+
+    def judged_before(self, draft: Round) -> Judged | None:
+        judged = [one for one in self.made[: self.made.index(draft)] if one.verdicts and one.spec == draft.spec]
+        return Judged(self.files(judged[-1]), self.judgement(judged[-1])) if judged else None
+
+    def may_be_mended_cheaply(self, critique: Critique) -> bool:
+        """The cheap model gets named faults to mend, until it has once failed to."""
+        has_failed = any(one.by_cheap_model and (one.findings or one.failed_criteria) for one in self.made)
+        return not (has_failed or critique.spec_edited or critique.judgement.wishes)
 
     def has_empty_scenarios(self, draft: Round) -> bool:
         """Whether this is the edition's first round to show that a scenario proves nothing."""
@@ -97,13 +108,23 @@ class Rounds:
         tried = already_tried([one for one in tries if one is not draft])
         return Critique(self.report(draft), self.judgement(draft), tried, spec_edited=draft.spec != spec)
 
-    def add(self, files: Snapshot, level: Level, spec: str, mended: Sequence[str] = ()) -> None:
+    def add(self, files: Snapshot, level: Level, spec: str, mended: Sequence[str] = (), cheaply: bool = False) -> None:
         """Raises `no_progress` if the builder has only gone back to an earlier draft."""
         draft = self.draft(level)
         for earlier in [] if level.plain else self._tries(level, spec):
             if draft and earlier is not draft and self.files(earlier) == files:
                 raise Failure("no_progress", why_repeated(earlier, draft))
-        self._store(files, Round(number=self.next_number, level=level.name, spec=spec, paths=[], mended=list(mended)))
+        self._store(
+            files,
+            Round(
+                number=self.next_number,
+                level=level.name,
+                spec=spec,
+                paths=[],
+                mended=list(mended),
+                by_cheap_model=cheaply,
+            ),
+        )
 
     def add_whole(self, files: Snapshot, level: Level, spec: Spec, missing: list[str]) -> None:
         """A long piece, as code has put it together from its parts."""

@@ -39,10 +39,13 @@ class Templates:
         parts = [part.strip() for part in text.split(CUT)]
         return Prompt("", parts[0]) if len(parts) == 1 else Prompt(parts[0], parts[1], "\n\n".join(parts[2:]))
 
+    def folder_of(self, name: str) -> Path | None:
+        return next((folder for folder in self._folders if (folder / name).is_file()), None)
+
     def texts(self) -> dict[str, str]:
         names = {file.name for folder in self._folders for file in folder.glob("*.md")}
         return {name: template[0] for name in sorted(names) if (template := self._load(name))}
 
     def _load(self, name: str) -> tuple[str, str, None] | None:
-        files = (folder / name for folder in self._folders)
-        return next(((read_text(file), str(file), None) for file in files if file.is_file()), None)
+        folder = self.folder_of(name)
+        return (read_text(folder / name), str(folder / name), None) if folder else None

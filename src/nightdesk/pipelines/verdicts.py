@@ -53,14 +53,19 @@ def judgement_of(
     grounds: Grounds,
     claims: Sequence[Claim],
     sources: Mapping[str, str],
+    standing: Sequence[Verdict] = (),
 ) -> Judgement:
-    """A criterion with no verdict, or passed on evidence that is not there, is unproven. Any fail stands."""
+    """A criterion with no verdict, or passed on evidence that is not there, is unproven. Any fail stands.
+
+    `standing` has the passes of an earlier draft that still hold.
+    """
     verdicts, unproven = [], []
     for criterion in criteria:
         own = [it for it in given.verdicts if it.criterion.strip().lower() == criterion.lower()]
         failed = (verdict for verdict in own if not verdict.passed)
         proven = (verdict for verdict in own if grounds.bear_out(verdict.evidence))
-        if verdict := next(failed, None) or next(proven, None):
+        kept = (verdict for verdict in standing if verdict.criterion == criterion)
+        if verdict := next(failed, None) or next(proven, None) or next(kept, None):
             verdicts.append(verdict.model_copy(update={"criterion": criterion}))
         else:
             unproven.append(criterion)

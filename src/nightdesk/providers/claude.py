@@ -89,11 +89,11 @@ class Claude(BaseAdapter):
         with _classified(self._client):
             return (await self._sdk.messages.count_tokens(**parameters)).input_tokens
 
-    def parameters(self, request: Request) -> dict[str, Any]:
+    def parameters(self, request: Request, batched: bool = False) -> dict[str, Any]:
         profile = self._profiles[request.model]
         request = fitted(request, profile)
         body: dict[str, Any] = {"model": request.model, "max_tokens": request.max_tokens}
-        body |= {"messages": _messages(request), **_thinking(request, profile)}
+        body |= {"messages": _messages(request, batched), **_thinking(request, profile)}
         if request.prompt.system:
             body["system"] = [{"type": "text", "text": request.prompt.system, "cache_control": CACHE}]
         if request.tools:
@@ -107,7 +107,9 @@ class Claude(BaseAdapter):
         return body
 
     async def submit_batch(self, requests: Mapping[str, Request]) -> str:
-        items: list[Any] = [{"custom_id": name, "params": self.parameters(item)} for name, item in requests.items()]
+        items: list[Any] = [
+            {"custom_id": name, "params": self.parameters(it, batched=True)} for name, it in requests.items()
+        ]
         with _classified(self._client):
             return (await self._sdk.messages.batches.create(requests=items)).id
 
@@ -142,10 +144,11 @@ def _thinking(request: Request, profile: Profile) -> dict[str, Any]:
     return {"thinking": {"type": "adaptive"}, **effort} if deep and profile.thinking == "on_request" else effort
 
 
-def _messages(request: Request) -> list[Block]:
+def _messages(request: Request, batched: bool) -> list[Block]:
+    """A step's next batch comes after its cache has expired, and the one-hour cache costs as much as sending twice."""
     prompt = request.prompt
     opening = _content(prompt.context)
-    if opening and prompt.task:
+    if opening and prompt.task and not batched:
         opening[0]["cache_control"] = CACHE
     messages: list[Block] = [{"role": "user", "content": opening + _content(prompt.task, prompt.images)}]
     for turn in request.history:
@@ -162,10 +165,12 @@ def _messages(request: Request) -> list[Block]:
             messages.append({"role": "user", "content": results + _content(turn.text)})
         else:
             messages.append({"role": "assistant", "content": turn.native})
-    if request.history:  # Most steps end in one turn, and writing to the cache costs extra.
-        # The mark goes on a block, because Bedrock refuses one for the whole request on older models.
-        latest = next(message for message in reversed(messages) if message["role"] == "user")
-        latest["content"][-1]["cache_control"] = CACHE
+    # Writing to the cache costs extra, so the turn that is likely to be the last only reads it. The mark goes on a
+    # block, because Bedrock refuses one for the whole request on older models.
+    ours = [message for message in messages if message["role"] == "user"]
+    marked = ours[:-1] if len(ours) == prompt.likely_turns else ours
+    if marked and not batched:
+        marked[-1]["content"][-1]["cache_control"] = CACHE
     return messages
 
 

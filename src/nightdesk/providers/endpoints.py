@@ -50,6 +50,7 @@ class Lineup:
     usual: Endpoint  # for an agent that has none of the roles
     cheap: Endpoint
     roles: Mapping[Role, Choice]
+    cheap_may_fix: bool = False  # It may not if the settings say who builds or who fixes.
 
     def choice(self, role: Role | None, tier: Tier, thinking: Thinking) -> Choice:
         own = self.roles[role] if role else Choice(self.usual, USUAL_EFFORT)
@@ -127,7 +128,7 @@ def _lineup(endpoints: _Endpoints, provider: str, pinned: str | None, asked_for:
         else:
             choice = roles["builder"] if role == "fixer" else Choice(usual, USUAL_EFFORT)
         roles[role] = _with_effort(role, choice.endpoint, asked.effort) if asked.effort else choice
-    return Lineup(usual, cheap, roles)
+    return Lineup(usual, cheap, roles, cheap_may_fix=cheap != usual and not asked_for.keys() & {"builder", "fixer"})
 
 
 def _with_effort(role: Role, endpoint: Endpoint, effort: Effort) -> Choice:
