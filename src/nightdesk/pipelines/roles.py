@@ -170,7 +170,7 @@ def judging(
     asked_about, replies = open_claims(report.claims), count(1)
     shown = file_variables(recipe.pipeline, dossier, environment.snapshot())
     if _can_be_shown_less(dossier, recipe.pipeline, tools, texts):
-        shown |= _less_of(shown, earlier and revisit(earlier, texts, recipe.pipeline))
+        shown |= _less_of(shown, revisit(earlier, texts, recipe.pipeline) if earlier else None)
     standing = shown["revisit"].standing if shown.get("revisit") else []
 
     def accept(reply: str) -> Judgement:
