@@ -1,0 +1,86 @@
+"""What is not paid for twice, and that none of it lets a fault through."""
+
+import json
+import re
+
+import pytest
+from support import row, table
+
+from nightdesk.simulator.exchange import Answer
+from nightdesk.simulator.sized_author import SizedAuthor
+
+pytestmark = pytest.mark.slow
+PAGE = row(id="notes", topic="A notepad", kind="page", language="en")
+SONNET, HAIKU = "claude-sonnet-5-6", "claude-haiku-5-5"
+LOOK = Answer(calls=[("use_page", {"steps": []})])
+
+
+@pytest.fixture
+def site(night, chromium):
+    def with_a_draft_that_has(*defects):
+        night.simulator.author = SizedAuthor(lambda topic: defects, page_bytes=24_000)
+        night.without_scenarios()
+        return night
+
+    return with_a_draft_that_has
+
+
+def builders(night):
+    return [seen.model for seen in night.asked("builder") if seen.turn == 1]
+
+
+def on_a_revisit(night, change):
+    def answer(seen, usual):
+        verdicts = json.loads(usual.text)["verdicts"]
+        return Answer(json.dumps({"verdicts": change(verdicts)})) if "<change>" in seen.prompt else usual
+
+    night.answering("evaluator", answer)
+
+
+def test_a_small_fix_is_made_by_the_cheap_model_and_judged_by_its_difference(site):
+    night = site("judged")
+    on_a_revisit(night, lambda verdicts: verdicts[-1:])
+
+    assert night.one(PAGE).status == "passed"
+
+    first, again = night.asked("evaluator")
+    assert (builders(night), first.model, again.model) == ([SONNET, HAIKU], SONNET, SONNET)
+    assert (len(again.prompt) < len(first.prompt) / 3, again.images, "read_file" in again.tools) == (True, 2, True)
+
+
+def test_a_revisit_must_prove_what_had_failed_and_may_fail_what_had_passed(site):
+    silent = site("judged")
+    on_a_revisit(silent, lambda verdicts: [])
+    assert "not proven: looks-finished" in silent.one(PAGE).reason
+
+    strict = site("judged")
+    on_a_revisit(strict, lambda verdicts: [verdicts[0] | {"passed": False, "fix": "Undo it."}, verdicts[-1]])
+    assert re.search("failed criteria: clear-purpose", strict.one(PAGE.model_copy(update={"id": "other"})).reason)
+
+
+@pytest.mark.parametrize("trouble", ["a bad fix", "a refusal"])
+def test_when_the_cheap_model_fails_the_usual_one_takes_over_at_the_same_level(site, trouble):
+    night = site("machine")
+    useless = Answer(calls=[("write_file", {"path": "index.html", "content": "\n", "append": True})])
+    failing = useless if trouble == "a bad fix" else Answer(stop="refusal")
+    night.answering("builder", lambda seen, usual: failing if seen.model == HAIKU else usual)
+    outcome = night.one(PAGE)
+    assert (outcome.status, outcome.level, builders(night)) == ("passed", "full", [SONNET, HAIKU, SONNET])
+
+
+def test_a_builder_that_the_settings_name_makes_its_own_fixes(site):
+    night = site("machine")
+    night.one(PAGE, models={"builder": SONNET})
+    assert builders(night) == [SONNET, SONNET]
+
+
+def test_the_evaluators_second_turn_reads_its_first_from_the_cache(site):
+    night = site()
+    night.answering("evaluator", lambda seen, usual: usual if seen.calls else LOOK)
+    night.one(PAGE)
+    first, second = table("calls").query("role == 'evaluator'").itertuples()
+    assert (second.cache_read_tokens, second.cache_write_tokens) == (
+        first.cache_write_tokens + first.cache_read_tokens,
+        0,
+    )
+    assert first.input_tokens == 0
