@@ -1,7 +1,6 @@
 """What is not paid for twice, and that none of it lets a fault through."""
 
 import json
-import re
 
 import pytest
 from support import row, table
@@ -29,12 +28,21 @@ def builders(night):
     return [seen.model for seen in night.asked("builder") if seen.turn == 1]
 
 
-def on_a_revisit(night, change):
+def on_a_revisit(night, change, cites='"Clear the list"'):
+    """The simulated evaluator's own quotation is from the flawed sentence, which a fix takes away."""
+
     def answer(seen, usual):
         verdicts = json.loads(usual.text)["verdicts"]
-        return Answer(json.dumps({"verdicts": change(verdicts)})) if "<change>" in seen.prompt else usual
+        verdicts = [it | {"evidence": cites} if it["passed"] and cites else it for it in verdicts]
+        return Answer(json.dumps({"verdicts": change(verdicts) if "<change>" in seen.prompt else verdicts}))
 
     night.answering("evaluator", answer)
+
+
+def test_a_pass_whose_evidence_the_fix_took_away_does_not_stand(site):
+    night = site("judged")
+    on_a_revisit(night, lambda verdicts: verdicts[-1:], cites=None)
+    assert night.one(PAGE).status == "draft"
 
 
 def test_a_small_fix_is_made_by_the_cheap_model_and_judged_by_its_difference(site):
@@ -55,7 +63,9 @@ def test_a_revisit_must_prove_what_had_failed_and_may_fail_what_had_passed(site)
 
     strict = site("judged")
     on_a_revisit(strict, lambda verdicts: [verdicts[0] | {"passed": False, "fix": "Undo it."}, verdicts[-1]])
-    assert re.search("failed criteria: clear-purpose", strict.one(PAGE.model_copy(update={"id": "other"})).reason)
+    strict.one(PAGE.model_copy(update={"id": "other"}))
+    revisited = table("steps").query("brief_id == 'other' and step == 'evaluate' and round == 2")
+    assert revisited.failed.map(list).tolist() == [["clear-purpose"]]
 
 
 @pytest.mark.parametrize("trouble", ["a bad fix", "a refusal"])
