@@ -77,6 +77,13 @@ def test_with_no_money_for_one_part_the_cheap_model_writes_it_whole(long):
     assert long.one(row(**GUIDE)).status == "passed"
 
 
+def test_a_note_on_a_text_that_was_written_whole_adds_no_parts_to_it(long, cli):
+    long.one(row(**GUIDE | {"budget": "0.05"}))
+    asked = len(long.asked("builder"))
+    assert cli("revise", "long", "Warmer.", "--budget", 5).code == 0
+    assert built(long)[asked:] == [None]
+
+
 def test_it_takes_as_many_days_as_the_cap_needs(long, cli):
     assert long.one(row(**GUIDE), daily_budget="0.2").draft_kind == "interim"
     assert re.search("carried over; [1-3] of 4 parts", cli("status").out)

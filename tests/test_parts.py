@@ -19,7 +19,7 @@ def spec_with(parts):
 
 def test_parts_as_a_person_would_type_them():
     spec = spec_with(
-        "### shop: The shop\nSells things.\n* files: `shop.html`, shop.js\n"
+        "### shop:\u00a0The shop\nSells things.\n* files: `shop.html`, shop.js\n"
         "- pay: Takes a payment.\nLength： 1,200 words\n"
         "###Gift cards: a new idea\n- Three amounts\n- Needs: shop, gone\n### ~~Blog~~\nNot now."
     )

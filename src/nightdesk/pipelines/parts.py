@@ -1,6 +1,7 @@
 """The parts of a long piece, as spec.md lists them, and the order that they can be made in."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -9,7 +10,7 @@ from nightdesk.briefs.brief import MAX_LENGTH
 from nightdesk.text import digest, fold, slug
 
 MAX_PARTS = 80
-PARTS_SECTION = re.compile(r"(?ims)^## *parts:? *$(.*?)(?=^##?(?!#)|\Z)")
+PARTS_SECTION = re.compile(r"(?ims)^##[^\S\n]*parts:?[^\S\n]*$(.*?)(?=^##?(?!#)|\Z)")
 HEADING = re.compile(r"(?m)^###(?!#) *(.*)$")
 NAMED = re.compile(r"([a-z0-9][a-z0-9-]{0,39}): (.+)")
 BULLET = re.compile(r"(?:[-*+]\s|\d+[.)]\s|・)\s*(.*)")
@@ -38,7 +39,8 @@ class Part:
 
 def read_parts(body: str) -> list[Part]:
     """Raises `ValueError` for a list that could mean more than one thing."""
-    before, *sections = HEADING.split("\n".join(PARTS_SECTION.findall(body)))
+    listed = unicodedata.normalize("NFC", re.sub(r"[^\S\n]", " ", "\n".join(PARTS_SECTION.findall(body))))
+    before, *sections = HEADING.split(listed)
     if before.strip():
         raise ValueError("under `## Parts`, each part begins with a heading such as `### Gift cards`")
     parts: list[Part] = []

@@ -19,7 +19,7 @@ from nightdesk.sites.site import Pairing
 from nightdesk.sites.tongues import language_of_text
 from nightdesk.snapshot import Snapshot
 from nightdesk.storage.materials import TRANSLATED, Materials, Original, Translating
-from nightdesk.storage.piece import Piece, Record
+from nightdesk.storage.piece import HANDOVER, Piece, Record
 from nightdesk.text import read_bytes
 
 MAX_PAGE_BYTES = 100_000  # of all of a site's pages together, which one reply has to hold
@@ -34,7 +34,9 @@ def gather_for_translation(piece: Piece, record: Record, edition: Edition, sites
     original, before = earlier.original, earlier.translating.files if earlier.translating else {}
 
     with naming("translate"):
-        files = _as_shown(edition.files, brief, its_original, sites)
+        files = _as_shown(
+            edition.files if its_original else edition.files.without([HANDOVER]), brief, its_original, sites
+        )
         if its_original and not original:
             original = _at_its_place(brief, its_original, files, sites, gathered)
             as_it_was = _as_shown(source.kept(its_original.files), brief, its_original, sites)

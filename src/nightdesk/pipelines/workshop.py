@@ -33,14 +33,14 @@ from nightdesk.text import shorten
 class Workshop:
     def __init__(self, piece: Piece, record: Record, pipeline: Pipeline, rounds: Rounds, dossier: Dossier) -> None:
         self._piece, self._record, self._pipeline, self._rounds = piece, record, pipeline, rounds
-        self._is_new_work, self._dossier = dossier.outset.work == "make", dossier
+        self._dossier = dossier
         self._checkpoints, self._regression = checkpoints_of(piece, record), Regression()
         self.done = self._checkpoints.done
         self._whole: Snapshot | None = None
 
     def has_work(self, spec: Spec, level: Level) -> bool:
         """Whether a part is to be made or struck, or has been and is in no round yet."""
-        if not self._is_new_work or not spec.parts:
+        if not self._is_in_parts(spec):
             return False
         return bool(self.ready(spec, level) or self._struck(spec) or self._moves_to_gather)
 
@@ -49,7 +49,7 @@ class Workshop:
         return ready_parts(spec.parts, self._pipeline.is_page, self.done, given_up)
 
     def missing(self, spec: Spec) -> list[Part]:
-        return [part for part in spec.parts if part.id not in self.done] if self._is_new_work else []
+        return [part for part in spec.parts if part.id not in self.done] if self._is_in_parts(spec) else []
 
     def require_every_part(self, level: Level) -> None:
         """With none ready to be made, any that is missing was taken back or stands on one that was."""
@@ -124,6 +124,11 @@ class Workshop:
     def keep_for_next_edition(self) -> None:
         if self.done:
             save_checkpoints(self._piece, self._record, self._checkpoints)
+
+    def _is_in_parts(self, spec: Spec) -> bool:
+        """An article that was planned in parts, but then written in one reply, has them all and is only revised."""
+        is_written_whole = bool(spec.checks.title) and self._pipeline.entry in self._rounds.base and not self.done
+        return bool(spec.parts) and self._dossier.outset.work == "make" and not is_written_whole
 
     def _whole_so_far(self, spec: Spec) -> Snapshot:
         if self._whole is None:
