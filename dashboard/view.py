@@ -17,6 +17,7 @@ from nightdesk.storage.workspace import Workspace
 
 DAYS_BACK = {"Today": 0, "7 days": 6, "30 days": 29, "12 months": 364}
 PERIODS = [*DAYS_BACK, "This month", "All time", "Chosen days"]
+USUAL_PERIOD = "30 days"
 SHORTEST_REST_SECONDS, RESTS_TO_A_LOOK = 2, 10
 
 
