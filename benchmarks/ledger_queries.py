@@ -1,107 +1,110 @@
-"""Each dashboard page's queries on a year of made-up rows, against loading the ledger with pandas.
+"""The dashboard's own pages on a year of made-up rows, and its Review page on made-up piece folders.
 
-uv run benchmarks/ledger_queries.py [CALLS ...]
+uv run benchmarks/ledger_queries.py [--calls 1000000] [--pieces 10000]
+
+Each page is run whole by Streamlit's test runner, so its queries, charts and tables are timed, and no browser is.
 """
 
-import json
+import argparse
+import logging
+import os
+import runpy
 import sys
 import time
-from datetime import date, timedelta
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib.resources import files
 from pathlib import Path
+from unittest import mock
 
-import numpy as np
-import pandas as pd
-import pyarrow
+import streamlit
 from harness import measure, scratch_project
+from made_up_year import REGISTER, write_pieces, write_year
 from pyarrow import parquet
+from streamlit.testing.v1 import AppTest
 
-from nightdesk import Ledger
-from nightdesk.storage.ledger import arrow_schema
-from nightdesk.storage.rows import COLUMNS
+from nightdesk.dashboard import view
+from nightdesk.figures.register import Register
+from nightdesk.storage.workspace import Workspace
 
-ROWS_PER_CALL = {"calls": 1, "tools": 0.5, "steps": 1.5, "outcomes": 0.2}
-FIRST_DAY = date(2026, 1, 1)
-PAGES = {
-    "Overview": lambda it: (it.daily_spend(), it.outcomes(), it.attention()),
-    "Spend": lambda it: (it.spend(), it.unused_spend(), it.pieces(dearest=True), it.over_budget()),
-    "Tools": lambda it: (it.tools(), it.tools(True), it.tool_messages(), it.provider_errors(), it.model_latency()),
-    "Degradation": lambda it: (
-        *(it.outcomes(), it.descents(), it.failed_tests(), it.attention(status="skipped")),
-        *(it.fit_by_budget(), it.fit_by_turns()),
-    ),
-    "Pieces": lambda it: (it.pieces("topic 12"), it.timeline("piece-200-7")),
-}
-WORDS = {
-    "pipeline": ["article", "article", "page"],
-    "level": ["full"] * 18 + ["reduced", "minimal"],
-    "model": ["claude-sonnet-5-6", "claude-haiku-5-5", "gemini-3.8-flash"],
-    "role": ["planner", "builder", "evaluator"],
-    "step": ["plan", "build", "check", "evaluate"] * 10 + ["descend"],
-    "tool": ["write_file", "edit_file", "read_file", "verify_html"],
-    "error": [None] * 40 + ["rate_limit", "tool_error", "blocked_repeat"],
-    "message": [None] * 40 + ["No such file.", "Too many requests."],
-    "status": ["passed"] * 30 + ["draft", "draft", "skipped", "failed"],
-}
+PAGES = ["Review", "Overview", "Spend", "Tools", "Degradation", "Compare", "Pieces", "Rows"]
+REPEATS = 3
 
 
-def write_year(calls: int) -> None:
-    dice = np.random.default_rng(1)
-    for table, share in ROWS_PER_CALL.items():
-        count, briefs = round(calls * share / 365), round(calls * ROWS_PER_CALL["outcomes"] / 365)
-        for number in range(365):
-            day, pieces = FIRST_DAY + timedelta(number), np.arange(count) * briefs // count
-            made = {
-                str: lambda name, count=count: dice.choice(WORDS.get(name, ["same"]), count),
-                int: lambda name, count=count: dice.integers(1, 4000 if "tokens" in name else 5, count),
-                float: lambda name, count=count: dice.random(count) / 10,
-                bool: lambda name, count=count: dice.random(count) < 0.02,
-                list: lambda name, count=count: [["budget"] if it else [] for it in dice.random(count) < 0.1],
-            }
-            columns = {name: made[kind](name) for name, kind in COLUMNS[table].items() if name != "ts"}
-            columns["ts"] = pd.Timestamp(day, tz="UTC") + pd.to_timedelta(np.sort(dice.integers(0, 86400, count)), "s")
-            columns["id"] = [dice.bytes(16).hex() for _ in range(count)]
-            columns |= {"brief_id": [f"piece-{number}-{it}" for it in pieces], "edition": [1] * count}
-            if table == "outcomes":  # Only a draft has a kind.
-                kinds = dice.choice(["final", "interim", "over-budget"], count)
-                columns["draft_kind"] = np.where(columns["status"] == "draft", kinds, None)
-            columns["topic"] = [f"A made-up topic {it} of day {number}" for it in pieces]
-            (folder := Path(f"year-{calls}/ledger/{table}/date={day}")).mkdir(parents=True)
-            rows = pyarrow.table({name: columns[name] for name in COLUMNS[table]}, arrow_schema(table))
-            parquet.write_table(rows, folder / "part-0000.parquet", compression="zstd")
+@dataclass(frozen=True)
+class Taken:
+    seconds: float
+    processor_seconds: float  # of all threads together, which says more than the clock on a busy machine
 
 
-def time_pages(workspace: str) -> None:
-    """Nothing is kept from one page to the next, and each also fills the filters, as in the app."""
-    seconds = {}
-    for period, since in ("year", None), ("30 days", FIRST_DAY + timedelta(335)):
-        for name, queries in PAGES.items():
-            started = time.monotonic()
-            ledger = Ledger(workspace, "America/New_York", since)
-            ledger.choices()
-            queries(ledger)
-            seconds[f"{name}, {period}"] = time.monotonic() - started
-    print(json.dumps(seconds))
+def timed(work: Callable[[], object]) -> Taken:
+    started, used = time.monotonic(), time.process_time()
+    work()
+    return Taken(time.monotonic() - started, time.process_time() - used)
 
 
-def main(sizes: list[int]) -> None:
-    for calls in sizes:
-        write_year(calls)
-        measured, loading = measure(sys.executable, __file__, "--pages", f"year-{calls}"), None
-        if calls <= 2_000_000:
-            started = time.monotonic()
-            [pd.read_parquet(f"year-{calls}/ledger/{table}") for table in COLUMNS]
-            loading = time.monotonic() - started
-        print(
-            f"{calls:,} calls: peak {measured.peak_mb:.0f} MB"
-            + (f"; pandas loads it in {loading:.2f} s" if loading else "")
-        )
-        for name, seconds in json.loads(measured.output).items():
-            print(f"  {name}: {seconds:.2f} s" + (f", {loading / seconds:.1f} times as fast" if loading else ""))
+def open_page(title: str, register: Register, **address: str) -> Taken:
+    """The test runner's own start is left out."""
+    app = AppTest.from_string("import streamlit; streamlit.session_state.run()", default_timeout=600)
+    app.query_params.update(address)
+    script, page, taken = str(files("nightdesk.dashboard").joinpath("app.py")), streamlit.Page, []
+    app.session_state["run"] = lambda: taken.append(timed(lambda: runpy.run_path(script)))
+    with (
+        mock.patch.object(streamlit, "Page", lambda show, **it: page(show, **it, default=it["title"] == title)),
+        mock.patch.object(view, "kept_register", lambda location: register),
+    ):
+        app.run()
+    assert not app.exception and not app.error and app.title[0].value == title, (app.exception, app.error)
+    return taken[0]
+
+
+def report(name: str, run: Callable[[], Taken], repeats: int = REPEATS) -> None:
+    middle = sorted((run() for _ in range(repeats)), key=lambda it: it.seconds)[repeats // 2]
+    print(f"  {name}: {middle.seconds:.2f} s ({middle.processor_seconds:.2f} s of processor)", flush=True)
+
+
+def time_year() -> None:
+    """Only ten pieces have folders. The register's table is read from a file that was written with the ledger."""
+    register = Register(Workspace("workspace"))
+    register.table = parquet.read_table(REGISTER)
+    open_page("Overview", register, period="Today")  # Its modules are loaded once, as in a server.
+    views = [(title, title, {}) for title in PAGES]
+    views += [("A search", "Pieces", {"search": "topic 12"}), ("A piece", "Pieces", {"brief": "piece-7"})]
+    for period in "12 months", "30 days":
+        for name, title, address in views:
+            report(f"{name}, {period}", partial(open_page, title, register, period=period, **address))
+
+
+def time_review() -> None:
+    workspace = Workspace("workspace")
+    report("Reading the pieces, the first time ever", lambda: timed(partial(Register, workspace)), repeats=1)
+    report("Reading the pieces, with the cache", lambda: timed(partial(Register, workspace)))
+    register = Register(workspace)
+    report("Looking for changes, in the background", lambda: timed(register.refresh))
+    report("The server's first view of Review", lambda: open_page("Review", register), repeats=1)
+    report("Each later view of Review", lambda: open_page("Review", register))
+
+
+def main(calls: int, pieces: int) -> None:
+    for part, size, unit in ("year", calls, "calls"), ("review", pieces, "pieces"):
+        with scratch_project(prefect=False):
+            Path("nightdesk.toml").write_text('timezone = "America/New_York"')
+            write_year(calls if part == "year" else pieces * 5)
+            write_pieces(10 if part == "year" else pieces)
+            measured = measure(sys.executable, __file__, "--time", part)
+            print(f"{size:,} {unit}: peak {measured.peak_mb:.0f} MB, at a load of {os.getloadavg()[0]:.1f}")
+            print(measured.output)
 
 
 if __name__ == "__main__":
-    if "--pages" in sys.argv:
-        time_pages(sys.argv[2])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--calls", type=int, default=1_000_000)
+    parser.add_argument("--pieces", type=int, default=10_000)
+    parser.add_argument("--time", choices=["year", "review"], help="time the workspace in this folder")
+    arguments = parser.parse_args()
+    logging.disable(logging.WARNING)
+    if arguments.time:
+        {"year": time_year, "review": time_review}[arguments.time]()
     else:
-        with scratch_project(prefect=False):
-            main(list(map(int, sys.argv[1:])) or [1_000_000, 10_000_000])
+        main(arguments.calls, arguments.pieces)

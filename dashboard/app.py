@@ -1,17 +1,17 @@
 """The frame around every page: navigation, the shared filters, notices and live updates."""
 
-from datetime import datetime
 from pathlib import Path
 
 import streamlit as st
 
 from nightdesk.dashboard import compare, degradation, overview, pieces, review, rows, spend, tools
-from nightdesk.dashboard.view import View, filtered_view, kept_register
+from nightdesk.dashboard.view import View, filtered_view, moment, register_of
 from nightdesk.errors import InputError, StorageError
 from nightdesk.settings import Settings, load_settings
 from nightdesk.storage.workspace import Workspace
 
 REFRESH_SECONDS = 3
+JUST_DRAWN = "just drawn"  # Without this rest, a page would be drawn over and over while a run is writing.
 PAGES = {
     "Review": (review.show, ":material/rate_review:"),
     "Overview": (overview.show, ":material/wb_twilight:"),
@@ -29,15 +29,9 @@ EMPTY = """Nothing has run in this workspace yet. This page fills in as soon as 
 - With no key, add `--provider local` to that, or see a simulated month with `nightdesk dashboard --demo`."""
 
 
-def _moment(settings: Settings) -> object:
-    """Changes with whatever a page could show: the day, the ledger and the pieces."""
-    today, files = datetime.now(settings.timezone).date(), Workspace(settings.workspace).sizes("ledger")
-    return today, files, kept_register(settings.workspace).version
-
-
 @st.fragment(run_every=REFRESH_SECONDS)
 def _follow(settings: Settings, shown: object) -> None:
-    if _moment(settings) != shown:
+    if not st.session_state.pop(JUST_DRAWN, False) and moment(settings) != shown:
         st.rerun()
 
 
@@ -54,7 +48,7 @@ def main() -> None:
     )
     st.title(page.title, anchor=False)
     settings = load_settings()
-    workspace, register, shown = Workspace(settings.workspace), kept_register(settings.workspace), _moment(settings)
+    workspace, register, shown = Workspace(settings.workspace), register_of(settings), moment(settings)
     if workspace.marker().get("simulated"):
         st.markdown(":violet-badge[Simulated] No real model was called, and no money was spent.")
     notices = st.container()
@@ -70,6 +64,7 @@ def main() -> None:
             st.info(EMPTY)
     except InputError as error:
         _cannot_show(error)
+    st.session_state[JUST_DRAWN] = True
     with st.sidebar:
         _follow(settings, shown)
 

@@ -1,6 +1,7 @@
 """The charts, with one colour for each status and level."""
 
 from collections.abc import Iterable
+from html import escape
 from typing import Any
 
 import altair as alt
@@ -8,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from nightdesk.dashboard.tables import COLOURS, heading, label
+from nightdesk.text import usd
 
 OTHERS = [
     "#1c7ed6",
@@ -22,7 +24,8 @@ OTHERS = [
     "#5f3dc4",
     "#fcc419",
 ]
-HEIGHT = 300
+HEIGHT = 260
+PADDING = {"left": 2, "top": 6, "right": 18, "bottom": 2}  # The last label of an axis overhangs it.
 ROOM_FOR_LABELS = 1.3
 
 
@@ -32,6 +35,8 @@ def _format(column: str) -> str:
 
 def _axis(column: str) -> alt.Axis:
     whole: dict[str, Any] = {} if column.endswith(("_usd", "_s", "share", "rate")) else {"tickMinStep": 1}
+    if column.endswith("_usd"):  # Tenths of a dollar are written as cents.
+        whole["labelExpr"] = "datum.label + (test(/[.][0-9]$/, datum.label) ? '0' : '')"
     return alt.Axis(title=label(column), format=_format(column), tickCount=5, **whole)
 
 
@@ -43,29 +48,12 @@ def _tooltip(*columns: str) -> list[alt.Tooltip]:
     ]
 
 
-def _colour(column: str, values: Iterable[str], legend: bool = True) -> alt.Color:
+def _colours(column: str, values: Iterable[str]) -> dict[str, str]:
     present, fixed = set(values), COLOURS.get(column, {})
     # Dealt among all that the ledger knows, so that a filter does not change a model's colour.
-    known = sorted(
-        {*present, *st.session_state.get("choices", {}).get("pipeline" if column == "purpose" else column, ())}
-        - fixed.keys()
-    )
-    others = {name: OTHERS[at % len(OTHERS)] for at, name in enumerate(known)}
-    colours = {name: colour for name, colour in (fixed | others).items() if name in present}
-    scale = alt.Scale(domain=list(colours), range=list(colours.values()))
-    key = (
-        alt.Legend(
-            title=None,
-            orient="bottom",
-            columns={"expr": "max(1, floor(width / 150))"},
-            labelLimit=200,
-            offset=6,
-            padding=0,
-        )
-        if legend
-        else None
-    )
-    return alt.Color(f"{column}:N", scale=scale, legend=key)
+    known = {*present, *st.session_state.get("choices", {}).get("pipeline" if column == "purpose" else column, ())}
+    others = {name: OTHERS[at % len(OTHERS)] for at, name in enumerate(sorted(known - fixed.keys()))}
+    return {name: colour for name, colour in (fixed | others).items() if name in present}
 
 
 def _draw(
@@ -74,10 +62,20 @@ def _draw(
     chart: alt.Chart | alt.LayerChart | alt.FacetChart,
     height: int = HEIGHT,
     rows: str = "",
+    coloured_by: str | None = None,
 ) -> None:
+    """The legend is our own, because Vega's does not wrap, and is cut off on a phone."""
     with st.container(border=True):
-        if heading(title, frame, rows=rows):
-            st.altair_chart(chart.properties(height=height), width="stretch", alt=title)
+        if not heading(title, frame, rows=rows):
+            return
+        colours = _colours(coloured_by, frame[coloured_by].dropna()) if coloured_by else {}
+        if colours:
+            scale = alt.Scale(domain=list(colours), range=list(colours.values()))
+            chart = chart.encode(alt.Color(f"{coloured_by}:N", scale=scale, legend=None))
+        st.altair_chart(chart.properties(height=height, padding=PADDING), width="stretch", alt=title)
+        if colours:
+            keys = (f'<span style="--colour:{colour}">{escape(name)}</span>' for name, colour in colours.items())
+            st.html(f'<div class="legend">{"".join(keys)}</div>')
 
 
 def over_time(title: str, frame: pd.DataFrame, value: str, by: str, rows: str = "", lines: bool = False) -> None:
@@ -97,10 +95,9 @@ def over_time(title: str, frame: pd.DataFrame, value: str, by: str, rows: str = 
             axis=alt.Axis(title=None, format="%b %-d", tickCount=ticks, grid=False),
         ),
         alt.Y(f"{value}:Q", axis=_axis(value)),
-        _colour(by, days[by]),
         tooltip=_tooltip("date", by, value),
     )
-    _draw(title, days, chart, rows=rows)
+    _draw(title, days, chart, rows=rows, coloured_by=by)
 
 
 def ranked(title: str, frame: pd.DataFrame, value: str, by: str, ordered: bool = False, rows: str = "") -> None:
@@ -109,37 +106,40 @@ def ranked(title: str, frame: pd.DataFrame, value: str, by: str, ordered: bool =
     sums = sums if ordered else sums.sort_values(value, ascending=False)
     widest = float(sums[value].max()) if len(sums) else 1
     names = alt.Axis(title=None, labelLimit=190, labelOverlap=False)
-    chart = alt.Chart(sums).mark_bar(color=OTHERS[0], cornerRadiusEnd=3)
+    amount = sums[value].map(usd if value.endswith("_usd") else "{:,.0f}".format)
+    chart = alt.Chart(sums.assign(amount=amount)).mark_bar(color=OTHERS[0], cornerRadiusEnd=3)
     chart = chart.encode(
         alt.X(f"{value}:Q", axis=_axis(value), scale=alt.Scale(domain=[0, widest * ROOM_FOR_LABELS])),
         alt.Y(f"{by}:N", sort=sums[by].tolist(), axis=names),
         tooltip=_tooltip(by, value),
     )
-    amounts = chart.mark_text(align="left", dx=4, color="#868e96").encode(alt.Text(f"{value}:Q", format=_format(value)))
-    if by in COLOURS:
-        chart = chart.encode(_colour(by, sums[by], legend=False))
+    amounts = chart.mark_text(align="left", dx=4, color="#868e96").encode(text="amount:N")
     _draw(title, sums, chart + amounts, 70 + 28 * max(len(sums), 4), rows)
 
 
 def fitting(title: str, frame: pd.DataFrame, limit: str, by: str | None = None) -> None:
     """The share that would have fitted under each value of a limit."""
-    chart = alt.Chart(frame).mark_line(point=True, interpolate="step-after", color=OTHERS[0])
+    # Each line runs from nothing to past its last step, so that even a single step can be read.
+    lines = frame[[by]].drop_duplicates() if by else frame[[]].head(1)
+    ends = [lines.assign(**{limit: at, "share": share}) for at, share in ((0, 0), (frame[limit].max() * 2, 1))]
+    chart = alt.Chart(pd.concat([frame, *ends])).mark_line(point=True, interpolate="step-after", color=OTHERS[0])
     chart = chart.encode(
         alt.X(f"{limit}:Q", axis=_axis(limit), scale=alt.Scale(domainMin=0)),
         alt.Y("share:Q", axis=_axis("share"), scale=alt.Scale(domain=[0, 1])),
         tooltip=[*_tooltip(limit), *_tooltip("share")],
     )
-    _draw(title, frame, chart.encode(_colour(by, frame[by])) if by else chart)
+    _draw(title, frame, chart, coloured_by=by)
 
 
 def cost_against_quality(title: str, frame: pd.DataFrame) -> None:
     """A point for each recipe, on a line that spans its interval."""
     cost = alt.X("cost_usd:Q", axis=_axis("cost_usd"), scale=alt.Scale(domainMin=0, padding=30))
     preferred = alt.Axis(title="Preferred to the baseline", format=".0%", values=[0, 0.25, 0.5, 0.75, 1])
-    base = alt.Chart(frame).encode(cost, _colour("recipe", frame.recipe))
+    base = alt.Chart(frame).encode(cost)
     interval = base.mark_rule(size=2).encode(alt.Y("low:Q", axis=preferred, scale=alt.Scale(domain=[0, 1])), y2="high")
     tooltip = [*_tooltip("recipe", "cost_usd"), alt.Tooltip("share:Q", title="Preferred", format=".0%")]
-    _draw(title, frame, interval + base.mark_circle(size=160, opacity=1).encode(y="share:Q", tooltip=tooltip))
+    points = base.mark_circle(size=160, opacity=1).encode(y="share:Q", tooltip=tooltip)
+    _draw(title, frame, interval + points, coloured_by="recipe")
 
 
 def timeline(title: str, steps: pd.DataFrame) -> None:
@@ -153,7 +153,6 @@ def timeline(title: str, steps: pd.DataFrame) -> None:
         alt.X("start_s:Q", axis=_axis("elapsed_s")),
         alt.X2("elapsed_s"),
         alt.Y("step:N", sort=None, axis=alt.Axis(title=None, labelOverlap=False)),
-        _colour("level", bars.level),
         tooltip=_tooltip("step", "level", "latency_s"),
     )
-    _draw(title, bars, chart, 110 + 24 * len(bars))
+    _draw(title, bars, chart, 70 + 24 * len(bars), coloured_by="level")

@@ -3,7 +3,17 @@
 import streamlit as st
 
 from nightdesk.dashboard import charts
-from nightdesk.dashboard.tables import Figure, dollars, entry, figures, long_table, rows_of, side_by_side, table
+from nightdesk.dashboard.tables import (
+    Figure,
+    counted,
+    dollars,
+    entry,
+    figures,
+    long_table,
+    rows_of,
+    side_by_side,
+    table,
+)
 from nightdesk.dashboard.view import View
 from nightdesk.figures.errors import failed_tests
 from nightdesk.figures.limits import Limit, Limits
@@ -44,11 +54,7 @@ def show(view: View) -> None:
 
 def _limit(limit: Limit) -> str:
     title = limit.cause.replace("_", " ").capitalize()
-    briefs = {
-        f"{limit.briefs:,} {'brief' if limit.briefs == 1 else 'briefs'}": rows_of(
-            HELD_BACK.where(stopped_by=limit.cause)
-        )
-    }
+    briefs = {counted(limit.briefs, "brief"): rows_of(HELD_BACK.where(stopped_by=limit.cause))}
     setting = f"The setting {limit.setting} is {limit.value}." if limit.setting else ""
     status, kind = ("draft", "limit") if limit.setting else ("failed", "fault")
     return entry(status, title, setting, limit.otherwise, links=briefs, label=kind)

@@ -72,8 +72,10 @@ def _result(one: Round) -> str:
 
 def show_transcripts(piece: Piece) -> None:
     names = piece.workspace.names(f"{piece.folder}/transcripts")
-    if not (name := st.selectbox("Step", names, key="transcript", bind="query-params")):
+    if not names:
+        st.caption("It has no transcripts.")
         return
+    name = st.selectbox("Step", names, key="transcript", bind="query-params")
     try:
         transcript = json.loads(piece.read(f"transcripts/{name}") or b"")
     except ValueError:

@@ -44,7 +44,7 @@ def show(view: View) -> None:
     today, month = (view.month.total(it).cost_usd for it in (SPENT.where(day=view.today), SPENT))
     pace = MonthsPace(month, view.today, float(settings.monthly_budget or 0))
     briefs, passed, attention, *reviewed = books.totals(BRIEFS, PASSED, NEEDS_ATTENTION, *REVIEW_FIGURES.values())
-    statuses, on_pieces = books.split(BRIEFS, "day", "status"), books.total(ON_PIECES).cost_usd
+    statuses, on_pieces = books.split(BRIEFS, "day", "status"), briefs.cost_usd
     others = statuses[statuses.status != "passed"].groupby("status")["count"].sum()
     figures(
         {
@@ -66,8 +66,13 @@ def show(view: View) -> None:
             ),
         }
     )
-    counted = zip(REVIEW_FIGURES.items(), reviewed, strict=True)
-    figures({name: Figure(f"{total.rows:,}", "", rows_of(selection)) for (name, selection), total in counted})
+    totals = zip(REVIEW_FIGURES.items(), reviewed, strict=True)
+    figures(
+        {
+            name: Figure(f"{total.rows:,}", "Under these filters", rows_of(selection))
+            for (name, selection), total in totals
+        }
+    )
     with side_by_side():
         charts.over_time("Pieces by status", statuses, "count", "status", rows=rows_of(BRIEFS))
         charts.over_time("Spend by day", books.split(SPENT, "day", "purpose"), "cost_usd", "purpose", rows_of(SPENT))

@@ -32,8 +32,9 @@ def show_pairs(pairs: Sequence[Pair]) -> None:
         st.button("Reveal without voting", type="tertiary", disabled=is_revealed, on_click=_reveal, args=(pair, None))
     if is_revealed:
         st.html("".join(_rulings(pair)))
-    for column, side in zip(st.columns(2, border=True), sides, strict=True):
+    for column, side, name in zip(st.columns(2, border=True), sides, ("Left", "Right"), strict=True):
         with column:
+            st.caption(name)  # On a phone, one stands above the other.
             trial = pair.baseline if side == "baseline" else pair.challenger
             if is_revealed:
                 _unmasked(pair, trial)

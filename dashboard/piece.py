@@ -8,7 +8,7 @@ from nightdesk.briefs.brief import comparison_of
 from nightdesk.dashboard.deciding import decision_bar, editor, show_what_was_told
 from nightdesk.dashboard.history import show_notes, show_parts, show_rounds, show_timeline, show_transcripts
 from nightdesk.dashboard.reading import show_changes, show_edition
-from nightdesk.dashboard.tables import Figure, dollars, entry, figures, rows_of
+from nightdesk.dashboard.tables import Figure, counted, dollars, entry, figures, rows_of
 from nightdesk.dashboard.view import View
 from nightdesk.figures.selections import SPENT
 from nightdesk.pipelines.decisions import latest_edition, review_state
@@ -33,7 +33,7 @@ def show_piece(view: View, brief_id: str) -> None:
     show_what_was_told()
     cost = Figure(
         dollars(calls.cost_usd.sum()),
-        f"{len(calls):,} calls, in all editions",
+        f"{counted(len(calls), 'call')}, in all editions",
         rows_of(SPENT.where(brief_id=brief_id), "All time"),
     )
     tabs: dict[str, Callable[[], object]] = {"Timeline": lambda: show_timeline(history)}

@@ -28,7 +28,8 @@ def show_edition(piece: Piece, record: Record, edition: Edition, with_remarks: b
     if not record.entry.endswith(PAGE_SUFFIXES):
         show_article(decode(edition.files[record.entry], record.entry), edition.files, remarks, not is_edited)
         return
-    window = st.pills("Window", list(WIDTHS), default="Desktop", required=True, key=f"window {piece.folder}")
+    own = "Phone" if "Mobi" in st.context.headers.get("User-Agent", "") else "Desktop"
+    window = st.pills("Window", list(WIDTHS), default=own, required=True, key=f"window {piece.folder}")
     address = address_of(piece, edition.number, record.entry, WIDTHS[window], edition.digest)
     st.iframe(address, height=FRAME_HEIGHT, alt="The page under review")
     st.caption("The page has no network here, and what you enter in it is forgotten.")

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from nightdesk.dashboard import charts
-from nightdesk.dashboard.tables import Figure, dollars, figures, long_table, rows_of, side_by_side
+from nightdesk.dashboard.tables import Figure, counted, dollars, figures, long_table, rows_of, side_by_side
 from nightdesk.dashboard.view import View
 from nightdesk.figures.selections import CACHED, ESTIMATED, SPENT, THROWN_AWAY
 from nightdesk.figures.tokens import token_kinds
@@ -14,12 +14,14 @@ SPLITS = ["model", "role", "purpose", "level"]
 def show(view: View) -> None:
     books = view.books
     spend, wasted = books.ledger.spend(), books.split(THROWN_AWAY, "waste")
-    spent, estimated = books.totals(SPENT, ESTIMATED)
+    estimated = spend[spend.estimated.fillna(False)]
     figures(
         {
-            "Spent": Figure(dollars(spent.cost_usd), f"{spent.rows:,} calls", rows_of(SPENT)),
+            "Spent": Figure(dollars(spend.cost_usd.sum()), counted(spend.calls.sum(), "call"), rows_of(SPENT)),
             "Of which estimated": Figure(
-                dollars(estimated.cost_usd), f"For {estimated.rows:,} calls that sent no usage", rows_of(ESTIMATED)
+                dollars(estimated.cost_usd.sum()),
+                f"For {counted(estimated.calls.sum(), 'call')} that sent no usage",
+                rows_of(ESTIMATED),
             ),
             "Thrown away": Figure(
                 dollars(wasted.cost_usd.sum()), "Work that is in no delivered piece", rows_of(THROWN_AWAY)

@@ -22,7 +22,7 @@ COLOURS = {
         "failed": "#e03131",
         "unfinished": "#868e96",
     },
-    "level": {"full": "#4263eb", "reduced": "#9775fa", "minimal": "#f06595", "skip": "#868e96"},
+    "level": {"full": "#4263eb", "reduced": "#9775fa", "minimal": "#f06595", "skip": "#e03131", "none yet": "#868e96"},
 }
 LABELS = {
     "ts": "When",
@@ -37,7 +37,7 @@ LABELS = {
     "max_turns": "max_turns",
     **{f"p{rank}_s": f"p{rank} (s)" for rank in (50, 95, 99)},
 }
-WIDTHS = {"topic": 260, "title": 260, "reason": 400, "error": 130, "message": 360}
+WIDTHS = {"brief_id": 170, "review": 110, "topic": 300, "title": 300, "reason": 400, "error": 130, "message": 360}
 FILTERS = ("period", "on", "days", "pipeline", "model")
 SHOWN_ROWS = 1000
 
@@ -61,6 +61,10 @@ def as_written(text: str) -> str:
 
 def dollars(amount: float) -> str:
     return as_written(usd(amount))
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}" if count == 1 else f"{count:,} {thing}s"
 
 
 def figures(values: Mapping[str, Figure]) -> None:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from nightdesk.dashboard import charts
-from nightdesk.dashboard.tables import SHOWN_ROWS, Figure, figures, label, rows_of, side_by_side, table
+from nightdesk.dashboard.tables import SHOWN_ROWS, Figure, counted, figures, label, rows_of, table
 from nightdesk.dashboard.view import View
 from nightdesk.figures.errors import each_error, each_model, each_provider, each_tool
 from nightdesk.figures.selections import BLOCKED, FAILED_CALLS, TOOL_CALLS, TOOL_ERRORS
@@ -17,7 +17,7 @@ def show(view: View) -> None:
     calls, failed, blocked = (int(tools[name].sum()) for name in ("calls", "errors", "blocked"))
     figures(
         {
-            "Tool calls": Figure(f"{calls:,}", f"to {len(tools)} tools", rows_of(TOOL_CALLS)),
+            "Tool calls": Figure(f"{calls:,}", f"To {counted(len(tools), 'tool')}", rows_of(TOOL_CALLS)),
             "Tool errors": Figure(
                 f"{failed:,}", f"{failed / max(calls - blocked, 1):.1%} of those that ran", rows_of(TOOL_ERRORS)
             ),
@@ -29,10 +29,9 @@ def show(view: View) -> None:
     )
     st.subheader("Providers", anchor=False)
     providers = each_provider(models)
-    with side_by_side():
-        table("Each provider", providers, [rows_of(FAILED_CALLS.where(provider=it)) for it in providers.provider])
-        of_model = zip(models.provider, models.model, strict=True)
-        table("Each model", models, [rows_of(FAILED_CALLS.where(provider=it, model=model)) for it, model in of_model])
+    table("Each provider", providers, [rows_of(FAILED_CALLS.where(provider=it)) for it in providers.provider])
+    of_model = zip(models.provider, models.model, strict=True)
+    table("Each model", models, [rows_of(FAILED_CALLS.where(provider=it, model=model)) for it, model in of_model])
     table("Errors and retries by class", errors, [rows_of(FAILED_CALLS.where(error=it)) for it in errors.error])
     by_day = books.split(FAILED_CALLS, "day", "error")
     charts.over_time("Provider errors over time", by_day, "count", "error", rows_of(FAILED_CALLS))

@@ -51,11 +51,21 @@ def kept_register(location: str) -> Register:
     return register
 
 
+def register_of(settings: Settings) -> Register:
+    return kept_register(settings.workspace)
+
+
+def moment(settings: Settings) -> object:
+    """Changes with whatever a page could show: the day, the ledger and the pieces."""
+    today, files = datetime.now(settings.timezone).date(), Workspace(settings.workspace).sizes("ledger")
+    return today, files, register_of(settings).version
+
+
 def filtered_view(settings: Settings) -> View:
     """Draws the filters. Each is a parameter of the page's address, so every view has a link."""
     place, today = (settings.workspace, settings.timezone), datetime.now(settings.timezone).date()
-    everything, register = Ledger(*place), kept_register(settings.workspace)
-    st.session_state["choices"] = choices = everything.choices()
+    everything, register = Ledger(*place), register_of(settings)
+    st.session_state["choices"] = choices = _choices(settings.workspace, everything.workspace.sizes("ledger/calls"))
     with st.sidebar:
         since, until = _period(today)
         pipeline, model = (
@@ -67,16 +77,21 @@ def filtered_view(settings: Settings) -> View:
     return View(settings, today, register, Books(chosen, register), Books(month, register), everything)
 
 
+@st.cache_data(max_entries=1, show_spinner=False)
+def _choices(location: str, files: dict[str, int]) -> dict[str, list[str]]:
+    """They take the whole ledger to find, so they are kept for as long as its files are the same."""
+    return Ledger(location).choices()
+
+
 def _period(today: date) -> tuple[date | None, date | None]:
     """The address says on which day a period such as "Today" was chosen, so a link to it shows those same days."""
     if "period" not in st.session_state:
-        st.session_state["period"], st.session_state["days"] = _linked_period(today)
+        st.session_state["period"], st.session_state["linked days"] = _linked_period(today)
     period = st.selectbox("Period", PERIODS, key="period")
     for name in ("period", "on", "days"):
         st.query_params.pop(name, None)
     if period == "Chosen days":
-        st.session_state.setdefault("days", (today, today))
-        days = st.date_input("Days", [], key="days", format="YYYY-MM-DD")
+        days = st.date_input("Days", st.session_state["linked days"], key="days", format="YYYY-MM-DD")
         st.query_params.update({"period": period, "days": [day.isoformat() for day in days]})
         return (days[0], days[-1]) if days else (None, None)
     first = _first_day(period, today)

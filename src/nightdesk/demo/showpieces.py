@@ -1,4 +1,4 @@
-"""One made-up piece of each further kind: a change with a picture, a translation, long work, and a comparison."""
+"""One made-up piece of each further kind: a change with a picture, a translation, a page, long work, a comparison."""
 
 from nightdesk.briefs.brief import Brief
 from nightdesk.checks.findings import Claim
@@ -45,6 +45,7 @@ PREFERENCES: list[Preference] = ["baseline", "baseline", "challenger", "baseline
 def write_showpieces(month: Month) -> None:
     _change(month)
     _translation(month)
+    _page(month)
     _long_guide(month)
     _comparison(month)
 
@@ -78,6 +79,13 @@ def _translation(month: Month) -> None:
     verdicts = _passed("faithful", "「火曜から日曜の朝6時30分に開店します」 has the days and the time.")
     scribe.draft({"article.md": TRANSLATED.encode(), "loaf.svg": LOAF}, verdicts=verdicts)
     scribe.deliver("article.md", "営業時間のご案内")
+
+
+def _page(month: Month) -> None:
+    scribe = month.scribe(Brief(**samples()["page-todo"].brief | {"id": "to-do-list"}), days_ago=0.3)
+    scribe.plan(spec_of("page-todo"))
+    write_rounds(scribe, "page-todo", ["judged"])
+    deliver(scribe, "page-todo")
 
 
 def _long_guide(month: Month) -> None:

@@ -41,15 +41,13 @@ PLAIN_BRIEFS = """
         SELECT brief_id, sum(cost_usd) AS cost_usd, count(*) AS calls, max(day) AS last_day FROM {calls} GROUP BY ALL
     ) AS spent USING (brief_id)
     WHERE calls IS NOT NULL OR is_in_period"""
-BRIEFS_WITH_CAUSES = """
-    SELECT plain_briefs.*, budget_usd, CASE
-        WHEN descent IS NOT NULL THEN descent
-        WHEN status NOT IN ('passed', 'unfinished') THEN coalesce(cause, if(level = 'full', 'rounds', NULL))
-    END AS stopped_by
+NOT_AS_PLANNED = "descent IS NOT NULL OR status NOT IN ('passed', 'unfinished')"
+CAUSES = f"""
+    SELECT brief_id, budget_usd, coalesce(descent, cause, if(level = 'full', 'rounds', NULL)) AS stopped_by
     FROM plain_briefs LEFT JOIN (
         SELECT brief_id, arg_max_null(cause, ts) AS cause, arg_max(budget_usd, ts) AS budget_usd
-        FROM {outcomes_onward} GROUP BY ALL
-    ) USING (brief_id)"""
+        FROM {{outcomes_onward}} SEMI JOIN (FROM plain_briefs WHERE {NOT_AS_PLANNED}) USING (brief_id) GROUP BY ALL
+    ) USING (brief_id) WHERE {NOT_AS_PLANNED}"""
 SHOWN: dict[Table, str] = {
     "calls": f"""ts, brief_id, cost_usd, provider, model, role, error, message, waste, purpose, level, edition, part,
         round, attempt, estimated, batch, cache_saving_usd, {", ".join(TOKENS)}, latency_s, run_id""",
@@ -68,21 +66,24 @@ class Total:
 
 class Books:
     def __init__(self, ledger: Ledger, register: Register) -> None:
-        self.ledger = ledger
+        self.ledger, self._register = ledger, register
+        self._kept: set[str] = set()
         ledger.provide("register", _in_view(register.table, ledger))
 
     def sql(self, query: str, **parameters: object) -> pd.DataFrame:
         """It can name `calls`, `tools` and `briefs`. A column that takes a join is there only if it is named."""
-        calls = CALLS_WITH_WASTE if "waste" in query else "FROM plain_calls"
-        briefs = BRIEFS_WITH_CAUSES if re.search("stopped_by|budget_usd", query) else "FROM plain_briefs"
-        parts = {
-            "calls": {"plain_calls": PLAIN_CALLS, "calls": calls},
-            "tools": {"tools": "FROM {tools}"},
-            "briefs": {"plain_briefs": PLAIN_BRIEFS, "briefs": briefs},
-        }
-        used = [it.items() for table, it in parts.items() if re.search(rf"(FROM|JOIN) {table}\b", query)]
-        tables = ", ".join(f"{name} AS NOT MATERIALIZED ({text})" for items in used for name, text in items)
-        return self.ledger.sql(f"WITH {tables} {query}" if tables else query, **parameters)
+        named, tables = re.findall(r"(?:FROM|JOIN) (calls|tools|briefs)\b", query), {}
+        if "calls" in named:
+            tables["plain_calls"] = PLAIN_CALLS
+            tables["calls"] = CALLS_WITH_WASTE if "waste" in query else "FROM plain_calls"
+        if "tools" in named:
+            tables["tools"] = "FROM {tools}"
+        if "briefs" in named:
+            tables["briefs"] = f"FROM {self._keep('plain_briefs', PLAIN_BRIEFS)}"
+            if re.search("stopped_by|budget_usd", query):
+                tables["briefs"] += f" LEFT JOIN {self._keep('causes', CAUSES)} USING (brief_id)"
+        definitions = ", ".join(f"{name} AS NOT MATERIALIZED ({text})" for name, text in tables.items())
+        return self.ledger.sql(f"WITH {definitions} {query}" if tables else query, **parameters)
 
     def totals(self, *selections: Selection) -> list[Total]:
         """In one pass, so they must be of one table, and none can be narrowed."""
@@ -105,12 +106,13 @@ class Books:
     def rows(self, selection: Selection, limit: int | None = None, order: str = "", search: str = "") -> pd.DataFrame:
         """`search` is for briefs: words of the id, topic, title or reason, or the id of a run."""
         table, condition, parameters = selection.table, selection.sql, selection.parameters
+        books = self._of_the_latest(selection, limit) if table == "calls" and limit and not order else self
         if search := search.strip():
             condition += """ AND (contains(lower(concat_ws(' ', brief_id, topic, title, reason)), lower($search))
                 OR brief_id IN (SELECT brief_id FROM {outcomes_onward} WHERE run_id = $search))"""
             parameters |= {"search": search}
         query = f"SELECT {SHOWN[table]} FROM {table} WHERE {condition} ORDER BY {order or LATEST_FIRST[table]}"
-        return self.sql(query + (f" LIMIT {limit}" if limit else ""), **parameters)
+        return books.sql(query + (f" LIMIT {limit}" if limit else ""), **parameters)
 
     def spend_by_brief(self, limit: int | None = None) -> pd.DataFrame:
         """Dearest first. An agent's runs and a comparison's trials have lines too, so that it adds up to all spend."""
@@ -121,6 +123,24 @@ class Books:
                 FROM calls WHERE {SPENT.sql} GROUP BY ALL ORDER BY cost_usd DESC {f"LIMIT {limit}" if limit else ""}
             ) LEFT JOIN register USING (brief_id) ORDER BY cost_usd DESC, brief_id"""
         )
+
+    def _keep(self, name: str, query: str) -> str:
+        """A page asks many things about the briefs, so their calls are summed only for the first."""
+        if name not in self._kept:
+            self.ledger.sql(f"CREATE OR REPLACE TEMPORARY TABLE {name} AS {query}")
+            self._kept.add(name)
+        return name
+
+    def _of_the_latest(self, selection: Selection, limit: int) -> "Books":
+        """The books of only those days that have its latest calls, so that no others are read in full and joined."""
+        query = f"SELECT day FROM calls WHERE {selection.sql} ORDER BY ts DESC LIMIT {limit}"
+        days, whole = self.sql(query, **selection.parameters).day, self.ledger
+        if days.empty:
+            return self
+        period = days.min().date(), days.max().date()
+        part = Ledger(whole.workspace.locate(), whole.timezone, *period, whole.pipeline, whole.model)
+        part.damaged = whole.damaged
+        return Books(part, self._register)
 
 
 def _cost(table: Table) -> str:

@@ -10,7 +10,7 @@ from nightdesk.briefs.brief import Brief
 from nightdesk.briefs.style import StyleGuide
 from nightdesk.errors import InputError
 from nightdesk.figures.books import Books
-from nightdesk.figures.selections import HELD_BACK, ON_PIECES, PASSED
+from nightdesk.figures.selections import BRIEFS, HELD_BACK, PASSED
 from nightdesk.keys import Keys
 from nightdesk.pipelines.forecast import USABLE_SHARE, Forecaster
 from nightdesk.pipelines.pipeline import Pipeline
@@ -36,7 +36,7 @@ SETTING_OF = {
     "rounds": "rounds, in pipeline.toml",
 }
 ADVICE = {
-    "repeat_window": "A model was going in circles, so no other value would have finished these. Read a transcript.",
+    "repeat_window": "A model was going in circles, so no other value would have helped. Read a transcript.",
     "fallback": "The provider kept failing. With another as the fallback, these would have been tried there.",
 }
 NO_SETTING = "No limit is at fault. Each brief's reason says what happened."
@@ -77,10 +77,8 @@ class Limits:
 
     def fit_by_turns(self) -> pd.DataFrame:
         """For each value of `max_turns`, the share of finished steps that needed no more."""
-        return self._books.sql("""
-            SELECT turns AS max_turns, sum(steps) OVER (ORDER BY turns) / sum(steps) OVER () AS share
-            FROM (SELECT turns, count(*) AS steps FROM {steps} WHERE turns > 0 AND error IS NULL GROUP BY ALL)
-            ORDER BY turns""")
+        steps = self._finished_steps[self._finished_steps.turns > 0]
+        return pd.DataFrame({"max_turns": steps.turns, "share": steps.steps.cumsum() / steps.steps.sum()})
 
     def _limit(self, cause: str, briefs: int) -> Limit:
         setting = SETTING_OF.get(cause, "")
@@ -88,11 +86,11 @@ class Limits:
         if setting == "budget":
             return Limit(cause, briefs, setting, *self._of_budgets())
         if setting.endswith("_budget"):
-            passed, spent = self._books.total(PASSED).rows, self._books.total(ON_PIECES).cost_usd
-            more = f"About {usd(briefs * spent / passed)} more would have made them. " if passed else ""
-            return Limit(
-                cause, briefs, setting, usd(value) if value else "none", f"{more}A later run makes them anyway."
-            )
+            passed, every = self._books.totals(PASSED, BRIEFS)
+            said = "A later run does this work anyway."
+            if passed.rows:
+                said = f"About {usd(briefs * every.cost_usd / passed.rows)} more would have been enough. {said}"
+            return Limit(cause, briefs, setting, usd(value) if value else "none", said)
         if setting == "max_turns":
             said = f"No step that finished took over {self._most('turns'):.0f}. Far above that, a model is lost."
             return Limit(cause, briefs, setting, str(value or USUAL_MAX_TURNS), said)
@@ -131,7 +129,13 @@ class Limits:
         return Pipeline(self._books.ledger.pipeline or "article", self._settings.pipelines).definition.ladder[0].rounds
 
     def _most(self, column: str) -> float:
-        return float(self._books.sql(f"SELECT coalesce(max({column}), 0) FROM {{steps}} WHERE error IS NULL").iat[0, 0])  # type: ignore[arg-type]
+        return float(max(self._finished_steps[column].dropna(), default=0))
+
+    @cached_property
+    def _finished_steps(self) -> pd.DataFrame:
+        return self._books.sql("""
+            SELECT coalesce(turns, 0) AS turns, count(*) AS steps, max(latency_s) AS latency_s
+            FROM {steps} WHERE error IS NULL GROUP BY ALL ORDER BY ALL""")
 
     def _enough(self, brief: Brief) -> Decimal | None:
         try:
@@ -143,7 +147,7 @@ class Limits:
     @cached_property
     def _forecaster(self) -> Forecaster:
         """No call is made, so no real key is needed. The provider may have been chosen by one, and is in the ledger."""
-        used = self._books.sql("SELECT arg_max(provider, ts) FROM calls WHERE role = 'builder'").iat[0, 0]
-        provider = self._settings.provider or (used if isinstance(used, str) else None)
+        latest = "SELECT provider FROM calls WHERE role = 'builder' ORDER BY ts DESC LIMIT 1"
+        provider = self._settings.provider or next(iter(self._books.sql(latest).provider.dropna()), None)
         lineup = lineups_for(self._settings.model_copy(update={"provider": provider}), Keys.stand_ins())[0]
         return Forecaster(lineup, Paces(), StyleGuide(), self._settings.economy)
