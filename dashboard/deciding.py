@@ -39,19 +39,21 @@ def decision_bar(view: View, piece: Piece, record: Record, edition: Edition) -> 
 
 def editor(view: View, piece: Piece, record: Record) -> None:
     texts = editable_texts(piece, record)
-    if record.is_sent_back or not texts:
+    if not texts or (record.is_sent_back and not _unsaved(piece)):
         st.caption("There is nothing to edit until it has been revised." if texts else "It has no text file to edit.")
         return
     path = st.selectbox("File", list(texts), key=f"file {piece.folder}") if len(texts) > 1 else next(iter(texts))
-    key = f"text {piece.folder} {path}"
+    key, unsaved = f"text {piece.folder} {path}", _unsaved(piece)
     if key not in st.session_state:  # From here on the box is the person's, whatever happens to the file.
-        st.session_state.update({key: texts[path], f"{key} from": as_seen(piece, record)})
-    with st.form(f"edit {piece.folder}", border=False):
-        st.text_area("Text", key=key, height=560, label_visibility="collapsed")
-        st.form_submit_button("Save", on_click=_save, args=[view, piece, path, key])
+        st.session_state[key] = unsaved.get(path, texts[path])
+        if path not in unsaved:
+            st.session_state[f"{key} from"] = as_seen(piece, record)
+    st.text_area("Text", key=key, height=560, label_visibility="collapsed", on_change=_hold, args=[piece, path, key])
+    with st.container(horizontal=True):
+        st.button("Save", on_click=_save, args=[view, piece, path, key])
+        st.button("Discard", type="tertiary", on_click=_forget, args=[piece, path, key])
     if st.session_state[f"{key} from"] != as_seen(piece, record):
-        st.warning("The piece has changed since you began, so this can't be saved. Copy what you want to keep.")
-        st.button("Load the present text", on_click=st.session_state.pop, args=[key])
+        st.warning("The piece has changed since you began, so this can't be saved. Copy what you want, and discard it.")
 
 
 def show_what_was_told() -> None:
@@ -63,13 +65,13 @@ def show_what_was_told() -> None:
 
 
 def approve_all(view: View, seen: Mapping[Piece, str]) -> None:
-    _do(view, list(seen), lambda store, piece: approve(store, piece, seen[piece]), "Approved {}.")
+    _do(view, list(seen), lambda store, piece: approve(store, _saved(piece), seen[piece]), "Approved {}.")
 
 
 def send_all_back(view: View, seen: Mapping[Piece, str], note_key: str) -> None:
     """The note stays in its box unless every piece has taken it."""
     note = st.session_state[note_key]
-    if _do(view, list(seen), lambda store, piece: send_back(store, piece, note, seen=seen[piece]), "Sent {} back."):
+    if _do(view, list(seen), lambda store, it: send_back(store, _saved(it), note, seen=seen[it]), "Sent {} back."):
         st.session_state[note_key] = ""
 
 
@@ -90,7 +92,30 @@ def publish_all(view: View, pieces: Sequence[Piece]) -> None:
 def _save(view: View, piece: Piece, path: str, key: str) -> None:
     text, seen = st.session_state[key], st.session_state[f"{key} from"]
     if _do(view, [piece], lambda store, piece: edit(store, piece, path, text, seen), "Saved your edit of {}."):
-        del st.session_state[key]
+        _forget(piece, path, key)
+
+
+def _unsaved(piece: Piece) -> dict[str, str]:
+    """What was typed, by path. Streamlit forgets a box's text as soon as another tab or piece is shown."""
+    texts: dict[str, str] = st.session_state.setdefault(f"unsaved {piece.folder}", {})
+    return texts
+
+
+def _hold(piece: Piece, path: str, key: str) -> None:
+    if key in st.session_state:  # It is gone if this same click has saved it.
+        _unsaved(piece)[path] = st.session_state[key]
+
+
+def _forget(piece: Piece, path: str, key: str) -> None:
+    _unsaved(piece).pop(path, None)
+    st.session_state.pop(key, None)
+
+
+def _saved(piece: Piece) -> Piece:
+    """A decision would otherwise be on the text without the person's edit."""
+    if paths := ", ".join(_unsaved(piece)):
+        raise InputError(f"{piece.brief_id}: your edit of {paths} is not saved; save or discard it under Edit")
+    return piece
 
 
 def _do(view: View, pieces: Sequence[Piece], action: Callable[[Store, Piece], object], success: str) -> bool:

@@ -10,7 +10,7 @@ from nightdesk.figures.selections import APPROVED, TO_READ, Selection
 from nightdesk.pipelines.review import as_seen
 from nightdesk.reports import records
 from nightdesk.storage.piece import Piece
-from nightdesk.text import shorten
+from nightdesk.text import digest, shorten
 
 PLACE = "place in the queue"
 LISTED = 1000  # A list to choose from holds the oldest so many.
@@ -97,7 +97,7 @@ def _publishing(view: View, approved: dict[str, str]) -> None:
     st.text(
         f"To {view.settings.publish_to}"
         if view.settings.publish_to
-        else "No publish_to is set, so only changes can go."
+        else "publish_to is not set, so only changes to your own files can be published."
     )
     chosen = _choose("Approved pieces", approved, default=list(approved)[:LISTED])
     pieces = [Piece(view.everything.workspace, brief_id) for brief_id in chosen]
@@ -105,6 +105,7 @@ def _publishing(view: View, approved: dict[str, str]) -> None:
 
 
 def _choose(name: str, titles: dict[str, str], default: list[str]) -> list[str]:
+    key = f"{name} {digest(default)}"  # Under the same key, a piece that is approved later would not be chosen.
     return st.multiselect(
-        name, list(titles)[:LISTED], default, lambda it: f"{shorten(titles[it], 60)} ({it})", key=name, width=420
+        name, list(titles)[:LISTED], default, lambda it: f"{shorten(titles[it], 60)} ({it})", key=key, width=420
     )

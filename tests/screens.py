@@ -1,7 +1,9 @@
 """A real dashboard in real Chromium. A test file that uses these fixtures gives its own `workspace`."""
 
 import asyncio
+import os
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -16,25 +18,38 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
-def dashboard(workspace):
+def dashboard_options():
+    return []
+
+
+@pytest.fixture(scope="module")
+def dashboard(workspace, dashboard_options):
     port = free_port(0)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(workspace.parent)
         Path(".env").write_text("WORDPRESS_APP_PASSWORD=from-the-file")
         variables = {"NIGHTDESK_TIMEZONE": "Asia/Tokyo", "BRAVE_API_KEY": "secret", "AWS_SECRET_ACCESS_KEY": "secret"}
-        with process(*NIGHTDESK, "dashboard", "--port", port, env=variables) as server:
+        with process(*NIGHTDESK, "dashboard", "--port", port, *dashboard_options, env=variables | os.environ) as server:
             wait_until(lambda: "Dashboard:" in server.output())
             server.url = f"http://127.0.0.1:{port}"
             yield server
 
 
+@contextmanager
+def opened_browser():
+    try:
+        with sync_playwright() as playwright:
+            path = next(filter(None, map(shutil.which, [*NAMES, playwright.chromium.executable_path])))
+            # A zone far from the dashboard's own, which must not shift any day.
+            yield playwright.chromium.launch(executable_path=path).new_context(timezone_id="America/Los_Angeles")
+    finally:
+        asyncio.set_event_loop(None)
+
+
 @pytest.fixture(scope="module")
 def browser(dashboard):
-    with sync_playwright() as playwright:
-        path = next(filter(None, map(shutil.which, [*NAMES, playwright.chromium.executable_path])))
-        # A zone far from the dashboard's own, which must not shift any day.
-        yield playwright.chromium.launch(executable_path=path).new_context(timezone_id="America/Los_Angeles")
-    asyncio.set_event_loop(None)
+    with opened_browser() as opened:
+        yield opened
 
 
 @pytest.fixture
@@ -63,6 +78,21 @@ def ledger(workspace):
 
 def settled(page):
     expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
+
+
+def on(page, text):
+    expect(page.get_by_text(text).first).to_be_visible()
+    settled(page)
+    return page
+
+
+def click(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def note(page, text):
+    page.get_by_placeholder("What should change?").fill(text)
+    click(page, "Send back")
 
 
 def shows(page, figures):

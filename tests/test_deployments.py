@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import httpx2
 import psutil
 import pytest
+from screens import note, on, opened_browser
 from support import NIGHTDESK, TOPIC, ask_prefect, process, table, wait_until, write_briefs
 
 from nightdesk.flows.server import answers, free_port
@@ -106,18 +107,40 @@ def test_an_adhoc_run_makes_its_piece_and_is_readable_in_prefect(up):
     assert all(parameter["description"] for parameter in described.values())
 
 
-def test_a_schedule_fires_and_a_second_firing_of_its_slot_makes_nothing(up):
+def fire_the_schedule(up):
+    """Moves the daily run to a moment from now, and returns that run once it has ended."""
     daily = up.call("/deployments/name/produce/daily")["id"]
     soon = f"DTSTART:{datetime.fromtimestamp(datetime.now(UTC).timestamp() + 12, UTC):%Y%m%dT%H%M%SZ}"
     once = {"schedule": {"rrule": f"{soon}\nRRULE:FREQ=DAILY"}, "active": True}
     ask_prefect(f"{up.api}/deployments/{daily}", {"schedules": [once]}, "PATCH")
     due = {"deployment_id": {"any_": [daily]}, "state": {"type": {"any_": ["COMPLETED", "FAILED"]}}}
+    due["expected_start_time"] = {"after_": datetime.now(UTC).isoformat()}
     (fired,) = wait_until(lambda: up.call("/flow_runs/filter", {"flow_runs": due}), 150)
     assert fired["auto_scheduled"] and fired["state_name"] == "Completed"
+    return fired
 
+
+def test_a_schedule_fires_and_a_second_firing_of_its_slot_makes_nothing(up):
+    fired = fire_the_schedule(up)
     twin = start(up, "produce/daily", datetime.fromisoformat(fired["expected_start_time"]))
     assert ended(up, twin)["message"] == "Nothing was due"
     assert [name for name in outcomes(up).brief_id if name.startswith("piece-")] == ["piece-0"]
+
+
+def test_a_note_from_the_dashboard_is_picked_up_by_the_schedule(up, chromium):
+    assert ended(up, start(up, "produce/adhoc", topic="Noted"))["type"] == "COMPLETED"
+    (name,) = outcomes(up).query("topic == 'Noted'").brief_id
+    usual, asked = up.simulator.author, []
+    up.simulator.author = lambda seen: asked.append(repr(seen)) or usual(seen)
+    with opened_browser() as browser:
+        page = browser.new_page()
+        page.goto(f"{up.dashboard}/pieces?brief={name}")
+        note(on(page, "edition 1 · unread"), "Open with the answer.")
+        on(page, "The next scheduled run")
+        fire_the_schedule(up)
+        on(on(page, "edition 2 · unread"), "Open with the answer.")
+    assert any("Open with the answer." in request for request in asked)
+    assert outcomes(up).query("topic == 'Noted'").edition.tolist() == [1, 2]
 
 
 def test_cancelling_stops_the_spending_and_the_call_in_flight_gets_its_row(up):

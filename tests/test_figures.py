@@ -1,6 +1,8 @@
 """Each figure has one definition, and its rows add up to it."""
 
+import asyncio
 import random
+import threading
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from itertools import product
@@ -8,8 +10,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import BOTH_DEFECTS, books, brief, many, row, table
+from support import BOTH_DEFECTS, NIGHTDESK, books, brief, many, process, row, table, wait_until, write_briefs
 
+from nightdesk import Agent
 from nightdesk.errors import Descent
 from nightdesk.figures import selections as of
 from nightdesk.figures.errors import each_error, each_model, each_provider
@@ -139,6 +142,7 @@ def test_a_brief_counts_once_and_looping_is_waste(night, cli):
     looped = table("calls").query("brief_id == 'piece-0' and role == 'builder' and level == 'full'").cost_usd.sum()
     for note in "Shorter.", "Warmer.":
         assert cli("revise", "piece-1", note).code == 0
+    asyncio.run(Agent("asker", "Say something.").run())
 
     kept = books()
     assert [it.rows for it in kept.totals(of.BRIEFS, of.PASSED, of.STEPPED_DOWN)] == [2, 2, 1]
@@ -162,6 +166,47 @@ def test_what_needs_attention_is_true_and_whole_and_so_are_the_review_lists(nigh
     assert (
         {it["brief_id"] for it in status["approved"]} == set(books().rows(of.APPROVED).brief_id) == {"good", "poor-1"}
     )
+
+
+@pytest.mark.slow
+def test_a_pending_batch_is_unfinished_costs_nothing_yet_and_loses_no_decision(night, cli):
+    night.run(brief(id="earlier"))
+    before, usual, released = table("calls").cost_usd.sum(), night.simulator.author, threading.Event()
+
+    async def once_released(seen):
+        while not released.is_set():
+            await asyncio.sleep(0.05)
+        return usual(seen)
+
+    night.simulator.author = once_released
+    with process(*NIGHTDESK, "run", write_briefs(1), "--economy") as running:
+        wait_until(lambda: night.simulator.batches.jobs)
+        assert cli("approve", "earlier").code == 0
+        (status,) = cli("status", "--json").objects
+        pending, spent = books().rows(of.BRIEFS), books().total(of.SPENT).cost_usd
+        released.set()
+        assert running.wait(180) == 0, running.output()
+
+    columns = ["brief_id", "status", "review"]
+    assert pending[columns].to_numpy().tolist() == [
+        ["piece-0", "unfinished", "not delivered"],
+        ["earlier", "passed", "approved"],
+    ]
+    assert [pending.cost_usd[0], spent, status["month_usd"]] == pytest.approx([0, before, before])
+    collected, bill = books().rows(of.BRIEFS), float(night.simulator.meter.bill)
+    assert collected[columns].to_numpy().tolist() == [
+        ["piece-0", "passed", "unread"],
+        ["earlier", "passed", "approved"],
+    ]
+    assert collected.cost_usd.tolist() == pytest.approx([bill - before, before])
+    assert books().rows(of.SPENT.where(brief_id="piece-0")).batch.all()
+
+
+def test_the_start_of_a_list_of_calls_is_the_start_of_the_whole_list():
+    messy_workspace(4)
+    kept = books("Asia/Kathmandu", pipeline="article")
+    for selection in of.SPENT, of.THROWN_AWAY, of.ON_PIECES:
+        pd.testing.assert_frame_equal(kept.rows(selection, 7), kept.rows(selection).head(7), check_dtype=False)
 
 
 def test_the_register_follows_edits_deletions_and_damage_whatever_its_cache_says(night, cli):

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect
-from screens import settled
+from screens import click, note, on, settled
 from support import brief, write_files
 
 from nightdesk.demo.month import Month, deliver, write_rounds
@@ -48,31 +48,17 @@ def record(pieces, name):
     return json.loads((pieces / name / "result.json").read_text())
 
 
-def click(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def note(page, text):
-    page.get_by_placeholder("What should change?").fill(text)
-    click(page, "Send back")
-
-
-def on(page, text):
-    expect(page.get_by_text(text).first).to_be_visible()
-    settled(page)
-    return page
-
-
 def test_the_unread_come_oldest_first_one_after_another_and_then_go_out(made, visit, workspace):
     pieces = made("first", "second", "third")
     page = on(visit(""), "1 of 3 to read")
     click(on(page, "first · edition 1 · unread"), "Approve")
     note(on(page, "second · edition 1 · unread"), "もっと短く")
-    on(page, "third · edition 1 · unread")
+    click(on(page, "third · edition 1 · unread"), "Approve")
+    on(page, "Nothing is waiting to be read")
     assert (record(pieces, "first")["approved"], record(pieces, "second")["note"]) == (1, "もっと短く")
 
-    page.get_by_role("button", name="Publish (1 approved)").click()
-    click(page, "Publish 1")
+    page.get_by_role("button", name="Publish (2 approved)").click()
+    click(page, "Publish 2")
     on(page, "first: published")
     assert len(list((workspace.parent / "blog").rglob("first*"))) == 1
 
@@ -128,6 +114,25 @@ def test_two_people_never_overwrite_each_other_or_act_on_a_stale_view(made, visi
     on(bob, "Nothing is waiting to be read")
     on(ann, "and is now: approved")
     bob.close()
+
+
+def test_an_unsaved_edit_outlasts_a_look_at_another_tab_and_is_never_passed_over(made, visit):
+    pieces = made("edited")
+    page = on(visit("?reading=Edit"), "edited · edition 1")
+    box = page.get_by_role("textbox", name="Text")
+    box.fill("# Mine\n")
+    click(page, "Approve")
+    on(page, "your edit of article.md is not saved").get_by_role("tab", name="Changes").click()
+    on(page, "This is a new piece").get_by_role("tab", name="Edit").click()
+    expect(box).to_have_value("# Mine\n")
+    assert record(pieces, "edited")["approved"] is None
+    click(page, "Discard")
+    expect(box).to_have_value((pieces / "edited/v1/article.md").read_text())
+    box.fill("# Mine, again\n")
+    click(page, "Save")
+    click(on(page, "Saved your edit"), "Approve")
+    on(page, "Approved edited.")
+    assert (pieces / "edited/v1/article.md").read_text() == "# Mine, again\n"
 
 
 def test_no_note_is_lost_and_all_are_shown(made, visit, workspace):
