@@ -20,11 +20,13 @@ from nightdesk.figures.limits import Limits
 from nightdesk.figures.pace import MonthsPace
 from nightdesk.figures.register import CACHE, Register
 from nightdesk.figures.tokens import token_kinds
+from nightdesk.pipelines.review import send_back
 from nightdesk.settings import Settings
 from nightdesk.simulator.faults import inject
 from nightdesk.storage.ledger import write_events
 from nightdesk.storage.piece import Piece, Record
 from nightdesk.storage.rows import CallRow, OutcomeRow, StepRow, ToolRow
+from nightdesk.storage.store import Store
 from nightdesk.storage.workspace import Workspace
 
 START = datetime(2027, 3, 12, tzinfo=UTC)  # New York's clocks change two days later.
@@ -155,14 +157,19 @@ def test_a_brief_counts_once_and_looping_is_waste(night, cli):
 
 def test_what_needs_attention_is_true_and_whole_and_so_are_the_review_lists(night, cli):
     night.run(*(brief(id=f"poor-{number}", budget="0.01") for number in range(13)), brief(id="good"))
+    with Store(Settings()) as store:
+        send_back(store, Piece(store.workspace, "poor-2"), "Longer.")
     Piece(Workspace("workspace"), "cut").save(Record(brief=brief(id="cut")))
     cli("approve", "poor-1", "good")
 
     (status,) = cli("status", "--json").objects
     needing = {it["brief_id"]: it["status"] for it in status["attention"]}
-    assert needing == {"cut": "unfinished"} | {f"poor-{number}": "draft" for number in range(13) if number != 1}
+    assert needing == {"cut": "unfinished"} | {
+        f"poor-{number}": "draft" for number in range(13) if number not in (1, 2)
+    }
     assert set(books().rows(of.NEEDS_ATTENTION).brief_id) == needing.keys()
-    assert "Needs attention (13)" in cli("status").out
+    assert "Needs attention (12)" in cli("status").out
+    assert [it["brief_id"] for it in status["sent_back"]] == books().rows(of.SENT_BACK).brief_id.tolist() == ["poor-2"]
     assert (
         {it["brief_id"] for it in status["approved"]} == set(books().rows(of.APPROVED).brief_id) == {"good", "poor-1"}
     )

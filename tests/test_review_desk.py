@@ -1,6 +1,7 @@
 """The Review page, in real Chromium."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -104,6 +105,9 @@ def test_two_people_never_overwrite_each_other_or_act_on_a_stale_view(made, visi
     on(bob, "has changed since it was shown")
     expect(bob.get_by_role("textbox", name="Text")).to_have_value("# Bob's title\n\nA line.\n")
     assert file.read_bytes() == b"# Ann's title\r\n\r\nA line.\r\n"
+    click(bob, "Discard")
+    expect(bob.get_by_role("textbox", name="Text")).to_have_value(re.compile("Ann's title"))
+    expect(bob.get_by_text("since you began")).to_have_count(0)
     click(bob, "Approve")
     settled(bob)
     assert record(file.parents[2], "shared")["approved"] is None
