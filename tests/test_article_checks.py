@@ -222,3 +222,11 @@ def test_the_command_looks_in_the_files_folder_and_on_its_site(cli):
     assert [it.split()[0] for it in dead("blog/content/posts/pots/index.md")] == ["/posts/limes/", "/gone.png"]
     Path("nightdesk.toml").write_text('site = "hugo"\npublish_to = "blog"\n')
     assert [it.split()[0] for it in dead("loose/a.md")] == ["/posts/limes/"]
+
+
+@pytest.mark.parametrize("between", ["\n\n", "  \n"])
+def test_a_letter_may_end_with_its_sign_off(between):
+    letter = f"Until Saturday, then.\n\nYours, from a safe distance from the digging,{between}"
+    assert "ending" not in failed(letter + "The Secretary, Hollin Lane Allotment Society")
+    assert "ending" in failed(letter + "The Secretary of the")
+    assert "ending" in failed("Until Saturday, then.\n\nThe Secretary will bring")

@@ -32,6 +32,7 @@ CHATTER = re.compile(
 )
 FINISHED = re.compile(rf"[.!?。！？…।؟{HIDDEN}♪][\s\"'”’“»」』）)\]]*$|[」』）]$")
 DANGLING = re.compile(r"(?i)(?:[,、:：]|\b(?:the|an?|and|or|but|of|because|which)|[をがは])$")
+LONGEST_SIGN_OFF = 60  # characters in a line
 
 
 def check_article(markdown: str, demands: Demands, is_native: bool = False) -> Report:
@@ -103,6 +104,16 @@ def _marks_and_chatter(document: Document) -> Iterator[Finding]:
             yield Finding(check="chatter", where=block.where, what=what, expected="Only the article.")
 
 
+def _closes_a_letter(body: list[Block]) -> bool:
+    """A short line that ends in a comma, and then a name, in one paragraph or in two."""
+    lines = [line.strip() for block in body[-2:] for line in block.source.splitlines() if line.strip()]
+    if len(lines) < 2:
+        return False
+    farewell, name = lines[-2:]
+    is_name = name[0].isupper() and len(name) <= LONGEST_SIGN_OFF and not DANGLING.search(name)
+    return farewell.endswith(",") and farewell[0].isupper() and len(farewell) <= LONGEST_SIGN_OFF and is_name
+
+
 def _ending(document: Document) -> Iterator[Finding]:
     entries = set(map(id, reference_entries(document)))
     body = [block for block in document.blocks if id(block) not in entries and block.kind != "html"]
@@ -120,7 +131,7 @@ def _ending(document: Document) -> Iterator[Finding]:
             r"(?m)^(?:[—―–]|--).*\Z|^\w[\w ]{0,15},\s*\n.{1,30}\Z|[:;]-?[)D]$|[*_]$|https?://\S+$|\]\([^)]*\)$|\S@\S+$",
             last.source,
         )
-        unfinished = not signed_off
+        unfinished = not (signed_off or _closes_a_letter(body))
     if unfinished:
         what = f'The text stops at "…{text[-50:]}".'
         yield Finding(check="ending", where=last.where, what=what, expected="A finished last sentence.")
