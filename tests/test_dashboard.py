@@ -138,7 +138,10 @@ def test_nothing_is_cut_off_or_covered_and_a_day_is_named(visit, width):
         overflowing = """() => [...document.querySelectorAll("[data-testid=stMain], [data-testid=stMetric] *, .entry")]
             .filter(it => it.scrollWidth > it.clientWidth + 1 && it.clientWidth).map(it => it.innerText.slice(0, 40))"""
         assert page.evaluate(overflowing) == []
-    page.locator("g.mark-rect path").first.hover()
+    # The cheap model's bar is less than a pixel high, which no pointer can hit.
+    bars = page.locator("g.mark-rect").first.locator("path")
+    expect(bars.first).to_be_attached()
+    max(bars.all(), key=lambda bar: bar.bounding_box()["height"]).hover()
     expect(page.locator("#vg-tooltip-element")).to_contain_text(re.compile(r"Date\s*\w{3} \w{3} \d\d, 20\d\d"))
     assert len(download(page, "spend-over-time"))
 

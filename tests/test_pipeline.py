@@ -110,7 +110,8 @@ def test_steps_share_only_their_outputs_and_each_role_has_its_own_tools(night, c
     night.answering("builder", lambda seen, usual: Answer("This is my masterpiece.", usual.calls))
     night.one(brief("page-todo"))
 
-    assert [seen.tools for seen in night.simulator.requests] == [[], ["write_file", "edit_file"], ["use_page"]]
+    builders = ["write_file", "edit_file", "look_at_page"]
+    assert [seen.tools for seen in night.simulator.requests] == [[], builders, ["use_page"]]
     assert all(seen.turn == 1 for seen in night.simulator.requests)
     assert "masterpiece" not in json.dumps(night.asked("evaluator")[0].body)
 
