@@ -1,4 +1,4 @@
-"""Nightdesk against Google ADK and Pydantic AI, on the same recorded replies. Takes about a quarter of an hour.
+"""Nightdesk against Google ADK and Pydantic AI, on the same recorded replies. Takes over half an hour.
 
 uv run benchmarks/peers.py [--json] [--quick] [--thinking-tokens N] [--recordings FOLDER]
 
@@ -24,7 +24,7 @@ from nightdesk.simulator.server import Simulator
 from nightdesk.text import slug
 
 REAL, INSTANT = Pace(latency=2, tokens_per_second=70), Pace(latency=0, tokens_per_second=math.inf)
-THINKING_TOKENS = 1000  # over a fresh task at medium effort; docs/performance.md gives the basis
+THINKING_TOKENS = 1000  # assumed, for a fresh task at medium effort
 PEERS = {"Google ADK": HERE / "rivals/with_adk.py", "Pydantic AI": HERE / "rivals/with_pydantic_ai.py"}
 BRIEFS = "briefs.jsonl"
 
