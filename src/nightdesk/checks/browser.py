@@ -50,7 +50,8 @@ FLAGS = (
 # It finds its fonts and its sandbox by these.
 VARIABLES = ("FONTCONFIG_*", "CHROME_DEVEL_SANDBOX")
 MAX_PAGE_BYTES = 1_000_000_000
-VISIT_SECONDS = 180  # This is by the wall clock, so passing it is a failure of the browser and never a finding.
+# A visit may go this long without an action. It is by the wall clock, so passing it is never a finding about the page.
+VISIT_SECONDS = 180
 CLOSE_SECONDS = 5
 DESKTOP, PHONE = (1280, 800), (375, 700)
 DESKTOP_SCALE = 0.6  # In a screenshot, text is still legible at a third of the tokens.
@@ -66,6 +67,7 @@ class Browser:
         # A visit waits about half of its time. Many more would only slow each other down.
         self._slots = asyncio.Semaphore(min(2 * (os.cpu_count() or 1), 8))
         self._watchdog: asyncio.Task[None] | None = None
+        self._limits: dict[async_api.Page, asyncio.Timeout] = {}
 
     async def start(self) -> "async_api.Browser":
         from playwright.async_api import Error, async_playwright
@@ -108,7 +110,7 @@ class Browser:
         async with self._slots:
             chromium = None
             try:
-                async with asyncio.timeout(VISIT_SECONDS):
+                async with asyncio.timeout(VISIT_SECONDS) as limit:
                     chromium = await self.start()
                     page = await chromium.new_page(
                         viewport={"width": DESKTOP[0], "height": DESKTOP[1]},
@@ -116,9 +118,11 @@ class Browser:
                         accept_downloads=False,
                     )
                     page.set_default_timeout(0)  # Playwright's own limits go by the wall clock.
+                    self._limits[page] = limit
                     try:
                         yield page
                     finally:
+                        del self._limits[page]
                         with suppress(Error, TimeoutError):
                             await asyncio.wait_for(page.context.close(), CLOSE_SECONDS)
             except TimeoutError:
@@ -131,6 +135,11 @@ class Browser:
                 raise Failure("browser_crash", str(error).splitlines()[0]) from None
             if chromium is not self._chromium or not chromium.is_connected():  # What was seen can't be trusted.
                 raise Failure("browser_crash", "Chromium died during a check")
+
+    def renew(self, page: "async_api.Page") -> None:
+        """Start its time again. On a busy machine a long visit is slow, but it has not failed while it gets on."""
+        if not (limit := self._limits[page]).expired():
+            limit.reschedule(asyncio.get_running_loop().time() + VISIT_SECONDS)
 
     async def close(self) -> None:
         if self._watchdog:

@@ -6,6 +6,7 @@ import json
 import mimetypes
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
@@ -65,6 +66,7 @@ class Visit:
         self._dialogs = self._loads = 0
         self._loading: set[str] = set()
         self._limit: asyncio.Timeout | None = None
+        self.on_action: Callable[[], None] = lambda: None
 
     @property
     def effects(self) -> list[Effect]:
@@ -73,6 +75,7 @@ class Visit:
 
     def begin_action(self) -> None:
         """Call this before each thing that a visitor does. Only what one action sets off counts towards a loop."""
+        self.on_action()
         self.is_operated = True
         self._dialogs = self._loads = 0
 
@@ -318,6 +321,7 @@ async def visiting(
 ) -> AsyncIterator[Visit]:
     async with browser.page() as page:
         visit = Visit(page, await page.context.new_cdp_session(page), site, path, findings, hosts)
+        visit.on_action = partial(browser.renew, page)
         await visit.watch()
         watching = asyncio.create_task(visit.pulse.watch(visit.hang))
         try:
