@@ -4,9 +4,12 @@ No page stays open between calls, where it would hold a browser slot for as long
 are taken again on a fresh one.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+
+from playwright.async_api import Page
 
 from nightdesk.agent.messages import Image
 from nightdesk.checks.behaviour import Player
@@ -19,6 +22,8 @@ from nightdesk.checks.standins import script
 from nightdesk.checks.visit import ORIGIN, Site, visiting
 
 GLANCE_MILLISECONDS = 700  # This is long enough for a debounce, and short enough to catch a notice.
+# The name of a row, or of a cell with several things in it, only repeats the lines below it.
+NAMED_BY_ITS_CHILDREN = re.compile(r"""(?m)^( *- )'?(row|cell|gridcell) ".*"((?: \[[^\]]*\])*)'?:$""")
 FOCUSED = """(element => !element || element === document.body ? '' : element.localName + ' "' +
     (element.ariaLabel || element.labels?.[0]?.innerText || element.innerText || '').trim().slice(0, 40) + '"'
 )(document.activeElement)"""
@@ -69,7 +74,7 @@ async def _probed(
             if not await _retrace(player, earlier):
                 return sight
             async with visit.responsive():
-                sight.tree_before = await page.aria_snapshot()
+                sight.tree_before = await _tree_of(page)
             visit.forget_findings()  # The model has been told of these.
         sight.worked, effects_before = 0, len(visit.effects)
         while sight.worked < len(steps) and await player.take(steps, sight.worked):
@@ -79,11 +84,15 @@ async def _probed(
             sight.effects, sight.address = visit.effects[effects_before:], page.url.replace(ORIGIN, "/")
             await visit.prepare_inspection(accessibility=False)
             sight.text, sight.focus = await visit.inspect(SHOWN_TEXT), await visit.inspect(FOCUSED)
-            sight.tree = await page.aria_snapshot()
+            sight.tree = await _tree_of(page)
             await check_width(player, "your steps")
             if screenshot:
                 sight.screenshots.append(await photograph(player, steps[: sight.worked], "After your steps"))
     return sight
+
+
+async def _tree_of(page: Page) -> str:
+    return NAMED_BY_ITS_CHILDREN.sub(r"\1\2\3:", await page.aria_snapshot())
 
 
 async def _retrace(player: Player, attempts: Sequence[Attempt]) -> bool:
