@@ -6,8 +6,10 @@ The values are plain classes. Prefect looks inside a dataclass or a list, which 
 from functools import partial
 
 from nightdesk.checks.findings import Report
+from nightdesk.choices import Role
 from nightdesk.guards.shift import Shift
 from nightdesk.pipelines.checking import run_checks
+from nightdesk.pipelines.common_start import from_common_start
 from nightdesk.pipelines.critique import Critique, Judgement
 from nightdesk.pipelines.dossier import Dossier
 from nightdesk.pipelines.environment import Environment, Equipment
@@ -35,7 +37,9 @@ async def read_sources(dossier: Dossier, shift: Shift, library: Library) -> Doss
 async def plan(dossier: Dossier, recipe: Recipe, shift: Shift, equipment: Equipment) -> Spec:
     async with shift.step("plan", role="planner") as step:
         environment = Environment(recipe.pipeline, dossier.outset.original, equipment, partial(shift.buy, step))
-        spec = await shift.converse(step, planning(dossier, recipe, shift.level, environment))
+        conversation = planning(dossier, recipe, shift.level, environment)
+        conversation = from_common_start(conversation, "planner", dossier, recipe, shift.level, environment)
+        spec = await shift.converse(step, conversation)
     log_step(step, given=dossier, made=spec)
     return spec
 
@@ -62,14 +66,15 @@ async def build(
     equipment: Equipment,
     cheaply: bool = False,
 ) -> Snapshot:
-    is_a_fix = critique or (dossier.note and recipe.pipeline.entry in files)
-    async with shift.step("build", round_number, "fixer" if is_a_fix else "builder", BUILDING_TIME, cheaply) as step:
+    role: Role = "fixer" if critique or (dossier.note and recipe.pipeline.entry in files) else "builder"
+    async with shift.step("build", round_number, role, BUILDING_TIME, cheaply) as step:
         if shift.level.plain:
             conversation = replying(dossier, recipe, spec, shift.level, files)
         else:
             look = partial(run_checks, recipe.pipeline, dossier, spec, equipment=equipment, explores=False)
             environment = Environment(recipe.pipeline, files, equipment, partial(shift.buy, step), look)
             conversation = building(dossier, recipe, spec, critique, shift.level, environment)
+            conversation = from_common_start(conversation, role, dossier, recipe, shift.level, environment)
         built = await shift.converse(step, conversation)
     log_step(step, given=critique or dossier.note or spec or dossier, made=built)
     return built
@@ -107,6 +112,7 @@ async def evaluate(
     async with shift.step("evaluate", round_number, "evaluator") as step:
         environment = Environment(recipe.pipeline, files, equipment, partial(shift.buy, step))
         conversation = judging(dossier, recipe, spec, report, shift.level, environment, earlier)
+        conversation = from_common_start(conversation, "evaluator", dossier, recipe, shift.level, environment)
         judgement = await shift.converse(step, conversation)
         step.failed = [verdict.criterion for verdict in judgement.failed]
         step.failed += [f"{criterion} (unproven)" for criterion in judgement.unproven]

@@ -6,7 +6,7 @@ from typing import Generic, Protocol, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from nightdesk.agent.messages import Feedback, Prompt, Reply, ReplySize, ToolCall, ToolResult, Turn
+from nightdesk.agent.messages import Feedback, Prompt, Reply, ReplySize, ToolCall, ToolResult, ToolSpec, Turn
 from nightdesk.agent.tools import Tool
 from nightdesk.errors import Failure, explain
 
@@ -28,6 +28,7 @@ class Conversation(Generic[Output]):
     tools: Sequence[Tool] = ()
     output: type[BaseModel] | None = None
     reading_turns: int = 0  # the extra turns that it may need to read long sources
+    declared_tools: Sequence[ToolSpec] = ()  # what the request lists, if that is more than the model may use
 
 
 class Model(Protocol):

@@ -70,6 +70,7 @@ SPELLED_OUT = {
     "dismiss": "dismiss the native dialog",
     "expect_dialog": "expect_dialog (native)",
     "phone": "phone (375 px wide)",
+    "wait": "wait (seconds)",
 }
 MAX_STEPS = 30
 KEYS = ("Enter", "Escape", "Tab", "Space", "Backspace", "Delete", "Home", "End", "PageUp", "PageDown")

@@ -54,13 +54,16 @@ def _pattern(phrase: str, whole: bool) -> re.Pattern[str]:
     return re.compile(before + body + after)
 
 
+def length_of(text: str, language: str | None) -> tuple[int, str]:
+    """The count and its unit. With no language given, the text's own script decides the unit."""
+    unit = length_unit(language or ("ja" if len(re.findall(f"[{CJK}]", text)) * 3 > len(text) else None))
+    return len("".join(text.split())) if unit == "characters" else len(TOKEN.findall(text)), unit
+
+
 def _length(text: str, demands: Demands) -> Iterator[Finding]:
     if not demands.length:
         return
-    # With no language given, the text's own script decides the unit.
-    language = demands.language or ("ja" if len(re.findall(f"[{CJK}]", text)) * 3 > len(text) else None)
-    unit = length_unit(language)
-    count = len("".join(text.split())) if unit == "characters" else len(TOKEN.findall(text))
+    count, unit = length_of(text, demands.language)
     low, high = demands.length
     if not low <= count <= high:
         change = (low + high) // 2 - count

@@ -118,7 +118,7 @@ class Shift:
             effort=step.choice.effort,
             prompt=conversation.prompt,
             max_tokens=0,  # Each call is given what the budget allows.
-            tools=[tool.spec for tool in conversation.tools],
+            tools=conversation.declared_tools or [tool.spec for tool in conversation.tools],
             output_schema=json_schema(conversation.output) if conversation.output else None,
         )
         replay = await Replay.load(self._recorder, step.tags, request)

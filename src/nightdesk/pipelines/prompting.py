@@ -108,6 +108,7 @@ def variables(pipeline: Pipeline, dossier: Dossier, spec: Spec | None, short: bo
         "findings": [],
         "verdicts": [],
         "wishes": [],
+        "present_length": None,
         "revisit": None,
         "is_scored": False,
         "is_long": False,

@@ -16,6 +16,8 @@ from nightdesk.checks.assets import is_used
 from nightdesk.checks.emptiness import why_it_proves_nothing
 from nightdesk.checks.evidence import Grounds
 from nightdesk.checks.findings import Report
+from nightdesk.checks.markdown import Document
+from nightdesk.checks.wording import length_of
 from nightdesk.errors import Failure, ToolError
 from nightdesk.guards.levels import Level
 from nightdesk.pipelines.critique import Critique, Judgement
@@ -35,7 +37,7 @@ from nightdesk.pipelines.plans import (
 )
 from nightdesk.pipelines.prompting import file_variables, standing_criteria, variables
 from nightdesk.pipelines.recipe import Recipe
-from nightdesk.pipelines.revisiting import Judged, Revisit, revisit
+from nightdesk.pipelines.revisiting import Judged, Revisit, revisit, with_earlier_support
 from nightdesk.pipelines.shown_files import is_small
 from nightdesk.pipelines.sizes import SITE_PLAN, is_long, plan_size, revision_size, verdicts_size, whole_size
 from nightdesk.pipelines.spec import Spec
@@ -58,7 +60,7 @@ class Edits(BaseModel):
 
 
 def planning(dossier: Dossier, recipe: Recipe, level: Level, environment: Environment) -> Conversation[Spec]:
-    brief, pipeline, schema = dossier.brief, recipe.pipeline, _plan_schema(dossier, recipe.pipeline)
+    brief, pipeline, schema = dossier.brief, recipe.pipeline, plan_schema(dossier, recipe.pipeline)
     tools = environment.tools("planner", dossier, level)
     replies = count(1)
 
@@ -76,7 +78,7 @@ def planning(dossier: Dossier, recipe: Recipe, level: Level, environment: Enviro
     return Conversation(prompt, accept, plan_size(brief, pipeline), tools, schema, reading_turns(dossier.sources))
 
 
-def _plan_schema(dossier: Dossier, pipeline: Pipeline) -> type[Plan]:
+def plan_schema(dossier: Dossier, pipeline: Pipeline) -> type[Plan]:
     if dossier.outset.work == "change":
         return PageChangePlan if pipeline.is_page else ChangePlan
     if pipeline.is_page:
@@ -114,6 +116,8 @@ def building(
         asked |= {"findings": critique.report.findings, "verdicts": critique.judgement.failed, "tried": critique.tried}
         asked["wishes"] = critique.judgement.wishes
         asked["note"] = SPEC_EDITED if critique.spec_edited else ""
+    if entry in before and not recipe.pipeline.is_page:
+        asked["present_length"] = length_of(Document(before[entry]).text, dossier.demands(spec).language)[0]
     # An edited spec may call for no change, and then the same text is checked and judged again.
     # Nor need a translation change if it is right already, as after a typo is corrected in its original.
     is_catching_up = dossier.outset.work == "translate" and not (critique or dossier.note)
@@ -167,18 +171,21 @@ def judging(
 ) -> Conversation[Judgement]:
     tools, texts = environment.tools("evaluator", dossier, level), environment.texts()
     citable = _citable(environment.snapshot(), dossier, recipe.pipeline)
-    asked_about, replies = open_claims(report.claims), count(1)
+    claims = with_earlier_support(report.claims, earlier)
+    asked_about, replies = open_claims(claims), count(1)
     shown = file_variables(recipe.pipeline, dossier, environment.snapshot())
-    if _can_be_shown_less(dossier, recipe.pipeline, tools, texts):
-        shown |= _less_of(shown, revisit(earlier, texts, recipe.pipeline) if earlier else None)
-    standing = shown["revisit"].standing if shown.get("revisit") else []
+    change = None
+    if _may_be_revisited(dossier, recipe.pipeline, tools, texts):
+        shown["revisit"] = change = revisit(earlier, texts, recipe.pipeline) if earlier else None
+        shown |= _less_of(shown, change) if recipe.pipeline.is_page else {}
+    standing = change.standing if change else []
 
     def accept(reply: str) -> Judgement:
         is_first_reply = next(replies) == 1
         given = FullEvaluation.model_validate_json(unfenced(reply))
         steps = [it for scenario in spec.checks.scenarios for it in (scenario.name, *map(str, scenario.steps))]
         grounds = Grounds(citable, [*steps, report.shown, environment.seen_in_browser()])
-        judgement = judgement_of(given, dossier.criteria(spec), grounds, report.claims, dossier.grounding, standing)
+        judgement = judgement_of(given, dossier.criteria(spec), grounds, claims, dossier.grounding, standing)
         # With a real fault there is another round anyway, and then another verdict.
         if is_first_reply and judgement.unproven and not judgement.failed:
             raise ValueError(CITE_AGAIN.format(names=", ".join(judgement.unproven)))
@@ -193,10 +200,11 @@ def judging(
     return Conversation(prompt, accept, verdicts_size(len(asked_about)), tools, schema, reading_turns(dossier.sources))
 
 
-def _can_be_shown_less(dossier: Dossier, pipeline: Pipeline, tools: Sequence[Tool], texts: dict[str, str]) -> bool:
+def _may_be_revisited(dossier: Dossier, pipeline: Pipeline, tools: Sequence[Tool], texts: dict[str, str]) -> bool:
     """The evaluator of a large new site can read what is left out. A project's own frame would not tell it so."""
-    is_a_large_site = pipeline.is_page and dossier.outset.work == "make" and not is_small(texts)
-    return is_a_large_site and "read_file" in _names(tools) and not pipeline.has_own("evaluate.md", "part-evaluate.md")
+    if dossier.outset.work != "make" or pipeline.has_own("evaluate.md", "part-evaluate.md"):
+        return False
+    return not pipeline.is_page or (not is_small(texts) and "read_file" in _names(tools))
 
 
 def _less_of(shown: dict[str, Any], change: Revisit | None) -> dict[str, Any]:
@@ -205,7 +213,7 @@ def _less_of(shown: dict[str, Any], change: Revisit | None) -> dict[str, Any]:
         {} if change else {path: text for path, text in shown["files"].items() if not path.endswith((".css", ".svg"))}
     )
     left_out = [path for path in shown["files"] if path not in kept]
-    return {"files": kept, "other_files": [*left_out, *shown["other_files"]], "revisit": change}
+    return {"files": kept, "other_files": [*left_out, *shown["other_files"]]}
 
 
 def _citable(draft: Snapshot, dossier: Dossier, pipeline: Pipeline) -> list[dict[str, str]]:

@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import math
+import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -86,6 +87,9 @@ class Seen:
     @property
     def role(self) -> str:
         fields = (self.schema or {}).get("properties", {})
+        # Roles that share their sources have the same tools and schema, so the prompt names each.
+        if "remark" in fields and (named := re.search(r'<role name="(\w+)">', self.prompt)):
+            return named[1]
         if "outline" in fields or "scenarios" in fields:
             return "planner"
         if "preferred" in fields:
