@@ -8,7 +8,7 @@ from types import ModuleType
 
 from nightdesk.simulator.clock import Clock
 from nightdesk.simulator.exchange import Answer, Cloud, Counted, Json, Refused, Seen, compact
-from nightdesk.simulator.faults import BROKEN_STREAMS, MISBEHAVIOURS, REFUSALS, Chooser
+from nightdesk.simulator.faults import BROKEN_STREAMS, MISBEHAVIOURS, OTHER_TIERS, REFUSALS, Chooser
 from nightdesk.simulator.meter import MODELS, Charge, Meter
 from nightdesk.simulator.pacing import Pace
 from nightdesk.simulator.quotas import Quota, QuotaUse
@@ -119,9 +119,11 @@ class Engine:
         # In a batch, a cache hit is only a matter of luck.
         tokens = self.meter.count_uncached(seen) if batch else self.meter.count_cached(seen, self.latency)
         pace = Pace(self.latency, _value(self.tokens_per_second, seen))
-        call = Call(
-            seen, fault, pace, tokens, Charge(model, seen.role, tokens, fault, batch, seen.inference_geo, cloud)
-        )
+        flex = seen.service_tier == "flex" and fault != "standard_tier"
+        if fault in OTHER_TIERS:
+            seen = replace(seen, service_tier=OTHER_TIERS[fault])
+        charge = Charge(model, seen.role, tokens, fault, batch, seen.inference_geo, cloud, flex)
+        call = Call(seen, fault, pace, tokens, charge)
         if isinstance(answer, Answer):
             self._complete(call, answer)
         else:

@@ -67,6 +67,7 @@ class Seen:
     thinking_budget: int | None = None
     inference_geo: str | None = None
     cloud: Cloud | None = None
+    service_tier: str | None = "standard"  # With None, Gemini's reply names no tier.
     system: str = ""
     prompt: str = ""  # the text of the first user turn
     tool_definitions: list[ToolSeen] = field(default_factory=list)

@@ -22,7 +22,12 @@ REFUSALS: dict[str, tuple[int, str, float | None]] = {
     "daily_quota": (429, "You exceeded your current quota.", 20),
     "bad_request": (400, "The request is malformed.", None),
     "context_overflow": (400, "prompt is too long: 1200000 tokens > 1000000 maximum", None),
+    "shed": (503, "The system is at capacity.", None),
+    "no_flex": (400, "Flex API is not supported for this model.", None),
 }
+# The tier that the reply to a flex request names instead. One that names none is still billed as flex.
+OTHER_TIERS = {"standard_tier": "standard", "unnamed_tier": None}
+ONLY_ON_FLEX = ("shed", "no_flex", *OTHER_TIERS)
 # The model begins on these, and its reply does not arrive whole. With `hang_up`, the model is never reached.
 BROKEN_STREAMS = ("drop", "early_end", "error_mid_stream", "garbage", "stall", "never_answer", "trickle")
 
@@ -69,13 +74,17 @@ PASSING = (
 )
 
 
+def _applies(fault: str, model: str, seen: Seen) -> bool:
+    return model in seen.model and (fault not in ONLY_ON_FLEX or seen.service_tier == "flex")
+
+
 def inject(fault: str, times: int | None = 1, role: str | None = None, model: str = "") -> Chooser:
     """The fault for the first `times` matching requests, or for all of them."""
     left = times
 
     def choose(seen: Seen) -> str | None:
         nonlocal left
-        if left == 0 or role not in (None, seen.role) or model not in seen.model:
+        if left == 0 or role not in (None, seen.role) or not _applies(fault, model, seen):
             return None
         left = left and left - 1
         return fault
@@ -89,7 +98,7 @@ def outage(fault: str, seconds: float, model: str = "") -> Chooser:
 
     def choose(seen: Seen) -> str | None:
         nonlocal ends
-        if model not in seen.model:
+        if not _applies(fault, model, seen):
             return None
         if ends is None:
             ends = time.monotonic() + seconds

@@ -24,7 +24,10 @@ from nightdesk.simulator.gemini_schema import check_schema
 from nightdesk.simulator.meter import MODELS
 from nightdesk.simulator.pacing import Chunk, Pace, Progress
 
-PARAMETERS = {"contents", "systemInstruction", "tools", "toolConfig", "generationConfig", "continuationToken", "model"}
+PARAMETERS = {
+    *("contents", "systemInstruction", "tools", "toolConfig"),
+    *("generationConfig", "continuationToken", "serviceTier", "model"),
+}
 STOPS = {"cut_off": "MAX_TOKENS", "refusal": "SAFETY", "malformed": "MALFORMED_FUNCTION_CALL", "pause": "CONTINUATION"}
 STATUSES = {
     400: "INVALID_ARGUMENT",
@@ -81,7 +84,8 @@ def read(body: Json, model: str) -> Seen:
     max_tokens = config.get("maxOutputTokens", MODELS[model].max_output)
     require(0 < max_tokens <= MODELS[model].max_output, "maxOutputTokens is out of range")
     depth = {"minimal": "none", "low": "least"}.get(level, "deep")
-    seen = Seen("gemini", model, body, max_tokens, depth, level)
+    seen = Seen("gemini", model, body, max_tokens, depth, level, service_tier=body.get("serviceTier", "standard"))
+    require(seen.service_tier in ("standard", "flex"), "Invalid value at 'service_tier'.")
     seen.system = "\n".join(_content(seen, part) for part in body.get("systemInstruction", {}).get("parts", []))
     for declaration in (it for tool in body.get("tools", []) for it in tool["functionDeclarations"]):
         fields = _camel(declaration)
@@ -193,6 +197,7 @@ def _closing(seen: Seen, answer: Answer, tokens: Counted, parts: list[Json]) -> 
         "candidatesTokenCount": tokens.visible,
         "thoughtsTokenCount": tokens.thinking,
         "totalTokenCount": tokens.prompt + tokens.output,
+        "serviceTier": None if seen.cloud else seen.service_tier,
     }
     about: Json = {"usageMetadata": {name: count for name, count in usage.items() if count}, "modelVersion": seen.model}
     if answer.stop == "blocked":

@@ -59,6 +59,8 @@ MODELS = {
         "2", "12", "0.20", 4096, LEVELS, 65_536, "high", LongPrompt(200_000, "4", "18", "0.40")
     ),
 }
+# In a batch or as flex, these models' cached tokens cost this share of their usual price, and not half of it.
+DISCOUNTED_CACHE_SHARE = {"gemini-3.5-flash-lite": Decimal(2) / 3, "gemini-3.1-pro-preview": Decimal(1)}
 
 
 @dataclass
@@ -72,6 +74,7 @@ class Charge:
     batch: bool
     inference_geo: str | None = None
     cloud: Cloud | None = None
+    flex: bool = False
 
     @property
     def cost(self) -> Decimal:
@@ -79,11 +82,11 @@ class Charge:
         prices = model.long_prompt if model.long_prompt and tokens.prompt > model.long_prompt.above else model
         written = (tokens.cache_write - tokens.hour_cache_write) * CACHE_WRITE
         written += tokens.hour_cache_write * HOUR_CACHE_WRITE
-        cost = (
-            (tokens.input + written) * Decimal(prices.input)
-            + tokens.cache_read * Decimal(prices.cache_read)
-            + tokens.output * Decimal(prices.output)
-        ) / (2_000_000 if self.batch else 1_000_000)
+        fresh = (tokens.input + written) * Decimal(prices.input) + tokens.output * Decimal(prices.output)
+        cached = tokens.cache_read * Decimal(prices.cache_read)
+        if self.batch or self.flex:
+            fresh, cached = fresh / 2, cached * DISCOUNTED_CACHE_SHARE.get(self.model, Decimal("0.5"))
+        cost = (fresh + cached) / 1_000_000
         regional = self.cloud.regional if self.cloud else self.inference_geo == "us"
         return cost * REGIONAL if regional else cost
 
