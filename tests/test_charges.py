@@ -54,8 +54,9 @@ def test_a_hang_up_is_charged_by_its_time_where_the_provider_stops_and_whole_whe
 @pytest.mark.slow
 def test_a_batch_that_never_ran_costs_nothing(night, provider, ending):
     night.simulator.batches.fail_next = ending
+    night.simulator.faults.append(inject("no_flex"))
     assert night.one(provider=provider, economy=True).status == "passed"
-    calls = table("calls")
+    calls = table("calls").query("error != 'bad_request'")
     assert calls.at_most_usd[calls.error.notna()].tolist() == [0]
     assert ledger_over_bill(night) == pytest.approx(1)
 

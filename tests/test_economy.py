@@ -1,5 +1,6 @@
-"""Economy mode: the same loop, through the batch APIs."""
+"""Economy mode: the same loop, through the batch APIs. Gemini's flex tier is in test_flex.py."""
 
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from zoneinfo import ZoneInfo
@@ -8,6 +9,7 @@ import pytest
 from sqlalchemy import select
 from support import NIGHTDESK, many, process, table, wait_until, write_briefs
 
+from nightdesk.catalog import PROVIDERS
 from nightdesk.guards import batch_queue
 from nightdesk.guards.timing import seconds_until
 from nightdesk.settings import Settings
@@ -19,6 +21,11 @@ from nightdesk.storage.store import Store
 @pytest.fixture(autouse=True)
 def quick_gathering(monkeypatch):
     monkeypatch.setattr(batch_queue, "QUIET_SECONDS", 0.4)
+
+
+@pytest.fixture(autouse=True)
+def only_batches(monkeypatch):
+    monkeypatch.setitem(PROVIDERS, "gemini", replace(PROVIDERS["gemini"], has_flex=False))
 
 
 def test_concurrent_calls_share_batches_at_half_price(night, provider):
@@ -56,6 +63,7 @@ def test_as_the_due_time_nears_batches_are_cancelled_and_ordinary_calls_finish(n
 @pytest.mark.slow
 def test_a_killed_run_collects_its_batch_instead_of_paying_again(night, cli, provider):
     night.simulator.batches.seconds = 1.5
+    night.simulator.faults.append(inject("no_flex", None))
     command = "run", write_briefs(3), "--economy", "--provider", provider, "--json"
 
     def batch_is_stored():
@@ -67,7 +75,7 @@ def test_a_killed_run_collects_its_batch_instead_of_paying_again(night, cli, pro
         first.kill()
     night.simulator.batches.seconds = 0.1
     assert [it["status"] for it in cli(*command).objects] == ["passed"] * 3
-    assert night.roles.count("planner") == 3
+    assert [charge.role for charge in night.simulator.meter.charges].count("planner") == 3
     assert not table("calls").estimated.any()
     night.assert_ledger_is_the_bill()
 

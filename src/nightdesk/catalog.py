@@ -187,6 +187,7 @@ PROVIDERS = {
         chosen_by_key=True,
         model_id=lambda name: name.removeprefix("models/"),
         has_batches=True,
+        has_flex=True,
         describes_models=True,
     ),
     "bedrock": Listing(

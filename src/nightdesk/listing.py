@@ -63,6 +63,7 @@ class Listing:
     model_variable: str | None = None  # Where there are no default models, this variable may name one.
     surcharge: Callable[[Variables], Decimal] = lambda variables: Decimal(1)  # It multiplies the table's prices.
     has_batches: bool = False
+    has_flex: bool = False  # Whether it sells calls at the batch price that may have to queue, or be shed.
     describes_models: bool = False  # Whether it tells if a model is current.
     in_process: bool = False  # Whether Nightdesk itself runs the model's server.
     concurrency: int = 8

@@ -39,6 +39,7 @@ class Usage(BaseModel):
     output_tokens: int = 0
     thinking_tokens: int = 0
     regional: bool = Field(default=False, exclude=True)  # served in one region only, which costs more
+    flex: bool | None = Field(default=None, exclude=True)  # This is None if the reply did not name its tier.
 
     @property
     def prompt_tokens(self) -> int:
@@ -113,3 +114,4 @@ class Request:
     history: Sequence[Turn] = ()
     tools: Sequence[ToolSpec] = ()
     output_schema: dict[str, Any] | None = None
+    flex_seconds: float | None = None  # If this is set, the flex tier is asked for, and may take so long in all.

@@ -12,10 +12,19 @@ from nightdesk.agent.messages import Reply, Request, Usage
 from nightdesk.errors import Failure, Owner, error_fields
 from nightdesk.guards.batch_queue import BatchQueue
 from nightdesk.guards.bounds import counted_bound, input_bound, likely_input
-from nightdesk.guards.charges import FREE, Sent, counted_row, estimated_row, interrupted_charge, whole_reply_charge
+from nightdesk.guards.charges import (
+    FREE,
+    Charge,
+    Sent,
+    counted_row,
+    estimated_row,
+    flex_row,
+    interrupted_charge,
+    whole_reply_charge,
+)
 from nightdesk.guards.purse import Purse
 from nightdesk.guards.room import Room
-from nightdesk.guards.timing import Timing
+from nightdesk.guards.timing import FLEX_QUEUE_SECONDS, Timing
 from nightdesk.money import Quote
 from nightdesk.providers.base import Progress
 from nightdesk.providers.endpoints import Endpoint
@@ -39,6 +48,7 @@ class Terms:
     kept: Decimal  # what it must leave of the brief's budget, for the ladder's last level
     turn_key: str  # the key under which the reply is remembered
     row: CallRow
+    flex_until: float | None = None  # A flex call is broken off at this moment, on the monotonic clock.
 
 
 class Call:
@@ -49,18 +59,22 @@ class Call:
         self._connection, self._purse, self._batches = endpoint.connection, purse, batches
         self._price = endpoint.price
         self._input_bound = input_bound(request)
-        self.batched = terms.row.batch
-        self._sent_at: float | None = None
+        self.batched = terms.row.batch and not terms.flex_until
+        self.reply: Reply | None = None  # It is kept even if it can't be used.
+        self.sent_at: float | None = None
 
     async def make(self, on_begin: Callable[[], None]) -> Reply:
         self.progress.on_begin = on_begin
         if hold := self._purse.batched.pop(self._terms.turn_key, None):
             self.batched = True
         else:
-            hold = await self._reserve()
-        self._sent_at = time.monotonic()
+            hold = await self.reserve()
+        return await self.complete(hold)
+
+    async def complete(self, hold: Hold) -> Reply:
+        self.sent_at = time.monotonic()
         try:
-            reply = await self._send(hold)
+            reply = self.reply = await self._send(hold)
         except BaseException as error:
             if isinstance(error, Failure) or not hold.batch_id:  # The next run collects an interrupted batch.
                 self._settle_failed(hold, error)
@@ -71,7 +85,10 @@ class Call:
             raise Failure(reply.stop, f"the model stopped with {reply.native_stop}")
         return reply
 
-    async def _reserve(self) -> Hold:
+    def withdraw(self, hold: Hold) -> None:
+        self._purse.cancel(hold)
+
+    async def reserve(self) -> Hold:
         """The input is bounded by its bytes, unless that would cost the reply room. Then the provider counts it."""
         self._connection.refuse_if_failed()
         quote, hold = self._quote(), None
@@ -86,7 +103,7 @@ class Call:
             row, turn_key = self._terms.row, self._terms.turn_key
             hold = await self._purse.reserve(row, self._quote(), turn_key, self._if_killed)
         if self._connection.failure:  # It has failed while this call waited for money.
-            self._purse.cancel(hold)
+            self.withdraw(hold)
             self._connection.refuse_if_failed()
         return hold
 
@@ -110,6 +127,7 @@ class Call:
         return None
 
     def _quote(self) -> Quote:
+        """A flex call is quoted at the full price, because only its reply says which tier served it."""
         room, now = self._terms.room, datetime.now(UTC)
         fixed = self._price.worst(self._input_bound, 0, now, self.batched)
         return Quote(
@@ -126,6 +144,9 @@ class Call:
         limit = self._terms.timing.call(hold.max_tokens)
         may_stay_silent = adapter.silent_while_calling_tools and request.tools
         silence = limit if may_stay_silent else self._terms.timing.silence(self._terms.room.longest_part)
+        if until := self._terms.flex_until:
+            limit, silence = min(limit + FLEX_QUEUE_SECONDS, until - time.monotonic()), silence + FLEX_QUEUE_SECONDS
+            request = replace(request, flex_seconds=limit)
         try:
             if self.batched:
                 return await self._batches.send(adapter, request, hold, self.progress)
@@ -145,10 +166,12 @@ class Call:
         row = replace(hold.row, latency_s=self.seconds, stop=reply.native_stop)
         if reply.stop not in ("finished", "paused"):
             row = replace(row, error=reply.stop, message=reply.native_stop)
-        if reply.usage:
+        if reply.usage and self._terms.flex_until:
+            row = flex_row(row, reply.usage, self._price)
+        elif reply.usage:
             row = counted_row(row, reply.usage if reply.billed else Usage(), self._price)
         elif not self.batched:
-            row = estimated_row(row, whole_reply_charge(self._as_sent(hold.max_tokens), self.progress), self._price)
+            row = self._estimated(row, whole_reply_charge(self._as_sent(hold.max_tokens), self.progress))
 
         counted = reply.usage or Usage(input_tokens=self._input_bound, output_tokens=self._terms.room.most)
         reply.context_tokens = counted.prompt_tokens + counted.output_tokens
@@ -165,7 +188,7 @@ class Call:
         if charge is FREE:
             row = counted_row(row, Usage(), self._price)
         elif not self.batched:  # A batched call keeps the estimate that it was reserved with, perhaps by another run.
-            row = estimated_row(row, charge, self._price)
+            row = self._estimated(row, charge)
         self.cost_usd = row.cost_usd
         self._purse.settle(row)
 
@@ -173,7 +196,10 @@ class Call:
         sent = self._as_sent(max_tokens)
         cut_short = interrupted_charge(sent, "hung_up", self.progress, self._seconds_open())
         left_open = whole_reply_charge(sent, self.progress)
-        return Unsettled(*(estimated_row(reserved, charge, self._price) for charge in (cut_short, left_open)))
+        return Unsettled(self._estimated(reserved, cut_short), self._estimated(reserved, left_open))
+
+    def _estimated(self, row: CallRow, charge: Charge) -> CallRow:
+        return estimated_row(row, charge, self._price, surely_half=self.batched)
 
     def _as_sent(self, max_tokens: int) -> Sent:
         return Sent(
@@ -186,4 +212,4 @@ class Call:
         )
 
     def _seconds_open(self) -> float:
-        return time.monotonic() - self._sent_at if self._sent_at else 0
+        return time.monotonic() - self.sent_at if self.sent_at else 0

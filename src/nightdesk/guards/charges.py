@@ -72,9 +72,16 @@ def counted_row(row: CallRow, usage: Usage, price: Price) -> CallRow:
     return replace(row, estimated=False, **usage.model_dump())
 
 
-def estimated_row(row: CallRow, charge: Charge, price: Price) -> CallRow:
+def flex_row(row: CallRow, usage: Usage, price: Price) -> CallRow:
+    """The reply's own word on its tier decides. Without one, the half price is likely and the full price possible."""
+    if usage.flex is not None:
+        return counted_row(replace(row, batch=usage.flex), usage, price)
+    return replace(counted_row(row, usage, price), estimated=True, at_most_usd=float(price.cost(usage, row.ts)))
+
+
+def estimated_row(row: CallRow, charge: Charge, price: Price, surely_half: bool) -> CallRow:
     cost = price.cost(charge.likely, row.ts, row.batch)
-    most = price.worst(charge.most_input, charge.most_output, row.ts, row.batch)
+    most = price.worst(charge.most_input, charge.most_output, row.ts, surely_half)
     return replace(row, cost_usd=float(cost), at_most_usd=float(most), estimated=True, **charge.likely.model_dump())
 
 

@@ -28,14 +28,17 @@ class GuardedModel:
         self._endpoint = step.choice.endpoint
         self._gate = switchboard.gate(self._endpoint)
         self._attempts_used = 0  # in the present turn; waiting out an outage or a rate limit uses none
+        self._flex_attempts = 0  # These are numbered in the ledger, but use up none of the turn's attempts.
         self._replies_begun = 0  # the gate's count when this conversation last tried
 
     async def ask(self, turn: int, history: Sequence[Turn], cut_at: int) -> Reply:
         self._step.turns = turn
         if reply := self._replay.reply(turn):
             return reply
-        self._attempts_used, self._replies_begun = 0, self._gate.replies_begun
         request, settings = replace(self._request, history=history), self._switchboard.settings
+        if reply := await self._try_flex(request, turn, cut_at):
+            return reply
+        self._attempts_used, self._replies_begun = 0, self._gate.replies_begun
         attempts = AsyncRetrying(
             retry=retry_if_exception(lambda error: isinstance(error, Failure) and error.owner is Owner.CALL),
             wait=wait_exponential_jitter(settings.backoff_min, settings.backoff_max, jitter=settings.backoff_min / 2),
@@ -44,7 +47,8 @@ class GuardedModel:
         try:
             async for attempt in attempts:
                 with attempt:
-                    reply = await self._attempt(request, turn, attempt.retry_state.attempt_number, cut_at)
+                    number = self._flex_attempts + attempt.retry_state.attempt_number
+                    reply = await self._attempt(request, turn, number, cut_at)
         except RetryError as error:
             raise Failure("retries_used_up", str(error.last_attempt.exception())) from None
         assert reply
@@ -52,6 +56,25 @@ class GuardedModel:
 
     def forget(self, turns: range) -> None:
         self._replay.forget(turns)
+
+    async def _try_flex(self, request: Request, turn: int, cut_at: int) -> Reply | None:
+        self._flex_attempts = 0
+        lane = self._switchboard.flex_lane(self._endpoint)
+        if not lane or self._replay.reply_key(turn) in self._purse.batched:
+            return None
+        terms = self._terms(turn, 1, cut_at)
+        # Reserving the full price must not cost the reply any of the room that it would have in a batch.
+        room = replace(terms.room, least=terms.room.most, usual=terms.room.most)
+        terms = replace(terms, room=room, flex_until=self._switchboard.economy_until)
+        call = Call(request, terms, self._endpoint, self._purse, self._switchboard.batch_queue)
+        try:
+            reply = await lane.offer(call)
+        finally:
+            self._step.cost_usd += call.cost_usd
+        self._flex_attempts = 1 if call.sent_at else 0
+        if reply:
+            self._learn_pace(turn, reply, seconds=None)
+        return reply
 
     async def _attempt(self, request: Request, turn: int, attempt: int, cut_at: int) -> Reply:
         async with self._gate.passage(self._step.ends_at) as on_begin:
@@ -64,12 +87,15 @@ class GuardedModel:
                 raise
             finally:
                 self._step.cost_usd += call.cost_usd
+        self._learn_pace(turn, reply, None if call.batched else call.seconds)
+        return reply
+
+    def _learn_pace(self, turn: int, reply: Reply, seconds: float | None) -> None:
+        """`seconds` is None for a call that may have queued, whose time says nothing of the model's speed."""
         if turn == 1 and reply.usage:  # Later turns only follow up, and think much less.
-            seconds = None if call.batched else call.seconds
             pace = self._switchboard.pace(self._step.choice)
             pace = pace.after(reply.usage.thinking_tokens, reply.usage.output_tokens, seconds)
             self._switchboard.learn_pace(self._step.choice, pace)
-        return reply
 
     def _terms(self, turn: int, attempt: int, cut_at: int) -> Terms:
         pace, batch = self._switchboard.pace(self._step.choice), self._switchboard.is_batching(self._endpoint)

@@ -1,10 +1,11 @@
-"""What all of a run's calls share: each model's gate and pace, and economy mode's batches and clock."""
+"""What all of a run's calls share: each model's gate and pace, and economy mode's lanes, batches and clock."""
 
 import math
 import time
 from datetime import datetime
 
 from nightdesk.guards.batch_queue import BatchQueue
+from nightdesk.guards.flex_lane import FlexLane
 from nightdesk.guards.gate import Gate
 from nightdesk.guards.timing import Timing, economy_margin, seconds_until
 from nightdesk.providers.endpoints import Choice, Endpoint
@@ -17,6 +18,7 @@ class Switchboard:
     def __init__(self, settings: Settings, store: Store) -> None:
         self.settings = settings
         self.gates: dict[Endpoint, Gate] = {}
+        self._flex_lanes: dict[Endpoint, FlexLane] = {}
         self._paces = store.paces
         until_due = seconds_until(settings.due, datetime.now(settings.timezone))
         margin = economy_margin(settings, until_due)
@@ -29,6 +31,13 @@ class Switchboard:
         if endpoint not in self.gates:
             self.gates[endpoint] = Gate(endpoint.model, self.settings)
         return self.gates[endpoint]
+
+    def flex_lane(self, endpoint: Endpoint) -> FlexLane | None:
+        """None unless the model's next call may go as flex."""
+        if not (endpoint.connection.listing.has_flex and self.is_batching(endpoint)):
+            return None
+        lane = self._flex_lanes.setdefault(endpoint, FlexLane(self.economy_until))
+        return lane if lane.is_open else None
 
     def timing(self, endpoint: Endpoint) -> Timing:
         return Timing(self.settings, self.settings.slowest_speed or endpoint.connection.listing.slowest_speed)

@@ -14,6 +14,7 @@ SHORTEST_SILENCE_TOKENS = 9000
 CALLS_IN_A_STEP = 4
 STEPS_IN_A_BRIEF = 4
 SHORTEST_ECONOMY_MARGIN, LONGEST_ECONOMY_MARGIN = 1200, 3600
+FLEX_QUEUE_SECONDS = 900  # Google aims to answer a flex call within this time.
 
 
 @dataclass(frozen=True)

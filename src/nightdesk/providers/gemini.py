@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 import logging
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -142,7 +143,7 @@ def _config(request: Request, profile: Profile) -> types.GenerateContentConfig:
         )
         for tool in request.tools
     ]
-    return types.GenerateContentConfig(
+    config = types.GenerateContentConfig(
         system_instruction=system_with_schema(request) or None,  # batches are reported to ignore the schema
         max_output_tokens=request.max_tokens,
         # Thought summaries are free, and keep a long think from looking like a stall.
@@ -158,6 +159,11 @@ def _config(request: Request, profile: Profile) -> types.GenerateContentConfig:
         automatic_continuation=False,
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
     )
+    if request.flex_seconds:
+        config.service_tier = types.ServiceTier.FLEX
+        # This tells the server how long it may keep the request in its queue.
+        config.http_options = types.HttpOptions(headers={"X-Server-Timeout": str(math.ceil(request.flex_seconds))})
+    return config
 
 
 def _contents(request: Request) -> list[Any]:
@@ -221,6 +227,7 @@ def _usage(counts: types.GenerateContentResponseUsageMetadata | None) -> Usage |
         cache_read_tokens=cached,
         output_tokens=(counts.candidates_token_count or 0) + thinking,
         thinking_tokens=thinking,
+        flex=counts.service_tier == types.ServiceTier.FLEX if counts.service_tier else None,
     )
 
 
