@@ -104,11 +104,13 @@ def test_a_reply_that_does_not_confirm_flex_is_charged_as_billed_and_is_the_last
     assert calls.cost_usd.sum() == pytest.approx(float(night.simulator.meter.bill))
 
 
-def test_the_cap_holds_if_flex_calls_use_all_their_room_at_the_full_price(night):
+@pytest.mark.parametrize(("budget", "tries_flex"), [("0.14", False), ("0.25", True)])
+def test_the_cap_holds_if_flex_calls_use_all_their_room_at_the_full_price(night, budget, tries_flex):
     night.simulator.thinking_tokens = -1  # The model thinks for as long as it is allowed.
     night.simulator.faults.append(inject("standard_tier", None))
-    night.run(*many(3), **ECONOMY, daily_budget="0.3")
-    assert any(as_flex(night)) and night.simulator.meter.bill <= Decimal("0.3")
+    night.one(**ECONOMY, budget=budget)
+    assert night.simulator.meter.bill <= Decimal(budget)
+    assert as_flex(night)[0] == tries_flex
     night.assert_ledger_is_the_bill()
 
 
