@@ -10,7 +10,8 @@ from nightdesk.simulator.meter import Charge
 from nightdesk.simulator.pacing import Pace
 
 USUAL_MODEL = "claude-sonnet-5-6"
-OURS, ECONOMY = "Nightdesk", "Nightdesk, economy"
+OURS, ECONOMY, THRIFTY = "Nightdesk", "Nightdesk, economy", "Nightdesk, thrifty"
+UNTIMED = ECONOMY, THRIFTY
 DOLLARS = ["input_usd", "thinking_usd", "writing_usd", "usd"]
 
 
@@ -55,7 +56,7 @@ def with_best_caching(calls: pd.DataFrame) -> pd.DataFrame:
 def ratios(runs: dict[str, Run], timed: bool) -> dict[str, float | None]:
     """Each is over whichever peer is best on that measure. The last four are the headline."""
     ours, economy = runs[OURS].calls, runs[ECONOMY].calls
-    peers = [run for name, run in runs.items() if name not in (OURS, ECONOMY)]
+    peers = [run for name, run in runs.items() if name not in (OURS, *UNTIMED)]
 
     def best(column: str) -> float:
         return min(peer.calls[column].sum() for peer in peers)
@@ -71,6 +72,7 @@ def ratios(runs: dict[str, Run], timed: bool) -> dict[str, float | None]:
         "cost_ratio_at_usual_model": ours.usual_model_usd.sum() / best("usd"),
         "economy_cost_ratio_at_usual_model": economy.usual_model_usd.sum() / best("usd"),
         "economy_like_for_like_ratio": economy.usd.sum() / best("batch_usd"),
+        "thrifty_cost_ratio": runs[THRIFTY].calls.usd.sum() / best("usd"),
         "piece_time_ratio": times["piece_time_ratio"] if timed else None,
         "time_over_peer_waiting_ratio": runs[OURS].seconds / least_possible if timed else None,
         "cost_ratio": ours.usd.sum() / best("usd"),
@@ -108,7 +110,7 @@ def _table(runs: dict[str, Run], timed: bool) -> str:
         calls, pieces = run.calls, run.calls.brief.nunique()
         by_work = calls.groupby("work").usd.sum().reindex(WORKS, fill_value=0)
         rows[name] = (pd.concat([calls[["round_trips", *DOLLARS]].sum(), by_work]) / pieces).round(4).to_dict()
-        if timed and name != ECONOMY:
+        if timed and name not in UNTIMED:
             seconds = {
                 "waited_s": calls.waited_s.sum() / pieces,
                 "piece_s": _piece_seconds(calls),

@@ -14,12 +14,16 @@ import time
 from functools import partial
 from pathlib import Path
 
-from figures import ECONOMY, OURS, Run, call_rows, ratios, report, with_best_caching
+from figures import ECONOMY, OURS, THRIFTY, UNTIMED, Run, call_rows, ratios, report, with_best_caching
 from harness import HERE, NIGHTDESK, RIVALS, install_rivals, measure, scratch_project
 from playback import Playback
 from recording import FOLDER, Recording, digests, files_in, load
 
+from nightdesk.comparing.contenders import contender
+from nightdesk.keys import Keys
+from nightdesk.simulator.meter import MODELS
 from nightdesk.simulator.pacing import Pace
+from nightdesk.simulator.quotas import Quota
 from nightdesk.simulator.server import Simulator
 from nightdesk.text import slug
 
@@ -27,6 +31,7 @@ REAL, INSTANT = Pace(latency=2, tokens_per_second=70), Pace(latency=0, tokens_pe
 THINKING_TOKENS = 1000  # assumed, for a fresh task at medium effort
 PEERS = {"Google ADK": HERE / "rivals/with_adk.py", "Pydantic AI": HERE / "rivals/with_pydantic_ai.py"}
 BRIEFS = "briefs.jsonl"
+USUAL_QUOTA = Quota(per_minute=1000)  # that of Anthropic's lowest published tier
 
 
 def write_inputs(recordings: list[Recording]) -> None:
@@ -38,18 +43,23 @@ def write_inputs(recordings: list[Recording]) -> None:
 
 
 def contend(name: str, recordings: list[Recording], pace: Pace, thinking_tokens: int) -> Run:
-    """Every contender makes all the briefs at once. One that departs from the recordings ends the benchmark."""
+    """Peers make all the briefs at once, and we keep our defaults. Departing from the recordings ends the benchmark."""
     print(f"Running {name}", file=sys.stderr)
     folder, playback = slug(name), Playback(recordings, for_peer=name in PEERS)
     if name in PEERS:
         command, delivered = [*RIVALS, "python", PEERS[name], BRIEFS, folder], "{}"
     else:
-        command = [*NIGHTDESK, "run", BRIEFS, "--workspace", folder, "--concurrency", len(recordings), "--json"]
+        command = [*NIGHTDESK, "run", BRIEFS, "--workspace", folder, "--json"]
         command, delivered = [*command, "--economy"] if name == ECONOMY else command, "pieces/{}/v1"
     with Simulator(playback, pace.latency, pace.tokens_per_second, False, thinking_tokens) as simulator:
+        simulator.quotas = dict.fromkeys(MODELS, USUAL_QUOTA)
+        variables = simulator.variables()
+        if name == THRIFTY:
+            settings = contender("thrifty", {}, Keys(variables)).settings
+            variables["NIGHTDESK_MODELS"] = json.dumps(settings.model_dump(mode="json")["models"])
         started = time.monotonic()
         try:
-            seconds = measure(*command, variables=simulator.variables()).seconds
+            seconds = measure(*command, variables=variables).seconds
             problems = []
         except SystemExit as failure:
             problems = [str(failure)]
@@ -80,7 +90,7 @@ def main() -> None:
     with scratch_project(prefect=False):
         install_rivals()
         write_inputs(recordings)
-        runs, loads = {ECONOMY: run(ECONOMY, pace=INSTANT)}, []
+        runs, loads = {name: run(name, pace=INSTANT) for name in UNTIMED}, []
         # They run in turn, because side by side one's browser would slow another's.
         for name in (OURS, *PEERS):
             runs[name] = run(name, pace=pace)

@@ -19,7 +19,7 @@ from nightdesk.simulator.relay import Relay
 from nightdesk.simulator.request_file import ANSWER, WrittenAnswer, WrittenCall
 
 sys.path.append(str(ROOT / "benchmarks"))  # Its files are scripts that import each other.
-from figures import ECONOMY, OURS, USUAL_MODEL, Run, call_rows, ratios, with_best_caching
+from figures import ECONOMY, OURS, THRIFTY, USUAL_MODEL, Run, call_rows, ratios, with_best_caching
 from playback import Playback, Played, Turn, peer_steps
 from record import convert
 from recording import FOLDER, Recording, Step, apply, calls_between, digests, load, topic_in
@@ -121,6 +121,7 @@ def test_ratios_are_over_the_best_peer_on_each_measure_and_show_what_a_cheaper_m
     runs = {
         OURS: Run(bill(*ours), seconds=30),
         ECONOMY: Run(bill(*ours, batch=True), seconds=1),
+        THRIFTY: Run(bill(*[ours[1]] * 2), seconds=1),
         "cheap": Run(bill(*[ours[0]] * 2), seconds=60),
         "fast": Run(bill(*[ours[0]] * 3), seconds=40),
     }
@@ -129,6 +130,7 @@ def test_ratios_are_over_the_best_peer_on_each_measure_and_show_what_a_cheaper_m
     assert list(found)[-4:] == list(headline)
     assert {name: found[name] for name in headline} == pytest.approx(headline)
     assert found["cost_ratio_at_usual_model"] == pytest.approx(1)
+    assert found["thrifty_cost_ratio"] == pytest.approx(0.05)
     assert found["economy_like_for_like_ratio"] == pytest.approx(0.525)
     assert ratios(runs, timed=False)["time_ratio"] is None
 
@@ -148,6 +150,7 @@ def test_every_contender_replays_a_recording_and_other_final_files_stop_the_benc
     found = json.loads(ran.stdout.splitlines()[-1])
     assert found["round_trip_ratio"] == pytest.approx(6 / 5)
     assert found["cost_ratio_without_check_rounds"] < found["cost_ratio"]
+    assert found["thrifty_cost_ratio"] < found["cost_ratio"]
 
     Path("recordings/page-todo.json").unlink()
     (article,) = load(Path("recordings"))
