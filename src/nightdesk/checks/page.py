@@ -3,7 +3,8 @@
 import asyncio
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Coroutine, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
@@ -56,25 +57,41 @@ async def check_page(browser: Browser, site: Site, entry: str, demands: Demands,
             queue += [it for it in _linked_pages(pages[path], site) if it not in queue][: most_pages - len(queue)]
     usable = [path for path, page in pages.items() if page["hasControls"]]
     explored = Exploration()
-    if explores and usable and not any(finding.check in FATAL for finding in report.findings):
-        ground = Ground(browser, sources, usable, demands.hosts, stays_on_pages=focus is not None)
-        explored = await explore(ground, report.findings + _dead_links(pages, site, set()), keeps_all=focus is not None)
+    async with _meanwhile(play_scenarios(browser, site, entry, demands)) as playing:
+        if explores and usable and not _is_fatal(report.findings):
+            ground = Ground(browser, sources, usable, demands.hosts, stays_on_pages=focus is not None)
+            known = report.findings + _dead_links(pages, site, set())
+            explored = await explore(ground, known, keeps_all=focus is not None)
+        played = Report([]) if _is_fatal(report.findings + explored.findings) else await playing
     report.findings += _dead_links(pages, site, explored.routed) + explored.findings
     if queue and queue[0] in pages:
         passages = [(path, page["text"]) for path, page in pages.items()]
         text = "\n".join(text for _, text in passages)
         report.shown = text
         report.findings += await asyncio.to_thread(list, check_wording(text, passages, demands))
-    if not any(finding.check in FATAL for finding in report.findings):
-        played = await play_scenarios(browser, site, entry, demands)
-        report.findings += played.findings
-        report.screenshots += played.screenshots
-        report.shown += played.shown
+    report.findings += played.findings
+    report.screenshots += played.screenshots
+    report.shown += played.shown
     if focus:
         report.findings = sorted({_comparable(it, site, entry, queue) for it in report.findings}, key=str)
     else:
         report.findings = trimmed(report.findings)
     return report
+
+
+def _is_fatal(findings: Sequence[Finding]) -> bool:
+    return any(finding.check in FATAL for finding in findings)
+
+
+@asynccontextmanager
+async def _meanwhile(work: Coroutine[Any, Any, Report]) -> AsyncIterator[asyncio.Task[Report]]:
+    """It runs beside the block, and has ended by the time that the block has."""
+    task = asyncio.create_task(work)
+    try:
+        yield task
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
 
 
 def _comparable(finding: Finding, site: Site, entry: str, pages: list[str]) -> Finding:
