@@ -16,6 +16,7 @@ from nightdesk.pipelines.order import Order
 from nightdesk.pipelines.outcome import Outcome
 from nightdesk.pipelines.pipeline import Pipeline
 from nightdesk.pipelines.sheets import note_moves
+from nightdesk.providers.rate_limits import MOST_BRIEFS
 from nightdesk.publishing.automatic import publish_waiting
 from nightdesk.publishing.publish import target_of
 
@@ -41,6 +42,7 @@ class Dispatcher:
         self._maker = Maker(desk, order)
         self._waiting = deque(order.due)
         self._put_off: deque[Brief] = deque()  # held by another run, or waiting for their originals
+        self._pages_under_way = 0
         self._unended = {brief.brief_id for brief in order.due}
 
     async def prepare(self) -> None:
@@ -53,11 +55,15 @@ class Dispatcher:
         await asyncio.to_thread(note_moves, self._desk.store, self._order.moved)
         for problem in await asyncio.to_thread(publish_waiting, self._desk.store, self._desk.keys):
             get_run_logger().warning(problem)
-        await together(self._work() for _ in range(min(self._desk.concurrency, len(self._waiting))))
+        lanes = min(max(self._desk.concurrency, MOST_BRIEFS), len(self._waiting))
+        await together(map(self._work, range(lanes)))
 
-    async def _work(self) -> None:
+    async def _work(self, lane: int) -> None:
         store = self._desk.store
         while self._waiting or self._put_off:
+            if not self._has_room(lane, (self._waiting or self._put_off)[0]):
+                await asyncio.sleep(LOOK_AGAIN_SECONDS)
+                continue
             first_look = bool(self._waiting)
             brief = (self._waiting or self._put_off).popleft()
             if brief.translation_of in self._unended:
@@ -74,14 +80,24 @@ class Dispatcher:
                     store.journal.announce(store.event("held_elsewhere", brief_id=brief.brief_id))
             await asyncio.sleep(0 if outcome or self._waiting else LOOK_AGAIN_SECONDS)
 
+    def _has_room(self, lane: int, brief: Brief) -> bool:
+        """A page's checks are limited by this machine, however much room the provider has."""
+        is_a_page_too_many = self._is_page(brief) and self._pages_under_way >= self._desk.concurrency
+        return lane < self._desk.room_for_briefs() and not is_a_page_too_many
+
+    def _is_page(self, brief: Brief) -> bool:
+        return self._order.pipelines[brief.kind].is_page
+
     async def _take(self, brief: Brief) -> Outcome | None:
         """None if another run holds the brief."""
         store = self._desk.store
-        if not await store.clerk.do(store.leases.claim, brief.brief_id):
-            return None
+        self._pages_under_way += self._is_page(brief)
         try:
-            return await self._maker.make(brief)
+            is_ours = await store.clerk.do(store.leases.claim, brief.brief_id)
+            return await self._maker.make(brief) if is_ours else None
         except Failure as failure:
             if failure.cause != "lease_lost":
                 raise
             return None
+        finally:
+            self._pages_under_way -= self._is_page(brief)

@@ -46,6 +46,7 @@ class Maker:
         self._forecaster = Forecaster(desk.lineups[0], desk.store.paces, order.style, desk.settings.economy)
         self._present_briefs = PresentBriefs(desk.settings)
         self._part_lanes = asyncio.Semaphore(desk.concurrency)
+        self._admitting = asyncio.Lock()  # When the day's money is short, it goes to the briefs that came first.
 
     async def make(self, brief: Brief) -> Outcome:
         piece, recipe = Piece(self._store.workspace, brief.brief_id), self._recipes[brief.kind]
@@ -120,8 +121,11 @@ class Maker:
             needed = forecast.revision
         elif bench.workshop.done or is_long(bench.dossier.brief, bench.recipe.pipeline):
             needed = forecast.part  # It may take several days' money, and each part that is made is kept.
+        if purse.batched:  # Its calls are under way, and hold money that others may be waiting for.
+            return None
         try:
-            await purse.admit(needed, needed * AMPLE)
+            async with self._admitting:
+                await purse.admit(needed, needed * AMPLE)
         except Failure as shortage:
             return shortage
         return None

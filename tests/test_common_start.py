@@ -82,7 +82,7 @@ def test_small_sources_and_a_role_with_a_model_of_its_own_keep_their_own_request
 
 def test_a_frame_that_shows_the_sources_in_its_own_way_is_left_as_it_is(sourced):
     night = sourced()
-    own = "Plan it.\n{{ CUT }}\nTopic: {{ brief.topic }}\nLanguage: English\n{% for it in sources %}{{ it.path }}{% endfor %}\n"
+    own = "Plan it.\n{{ CUT }}\nTopic: {{ brief.topic }}\nLanguage: English\n{{ sources | length }} sources\n"
     write_files(Path("pipelines/article"), {"plan.md": own})
 
     assert night.one(ARTICLE).status == "passed"

@@ -51,6 +51,13 @@ class Desk:
         batched = self.settings.economy and main.has_batches
         return self.settings.concurrency or (ECONOMY_CONCURRENCY if batched else main.listing.concurrency)
 
+    def room_for_briefs(self) -> int:
+        """How many to make at a time now. Unless that is set, it follows what is left of the providers' rate limits."""
+        if self.settings.concurrency or self.settings.economy:
+            return self.concurrency
+        endpoints = (choice.endpoint for choice in self.lineups[0].roles.values())
+        return min(it.connection.adapter.briefs_allowed.get(it.model, self.concurrency) for it in endpoints)
+
     def connect(self) -> list[Adapter]:
         """Import the SDKs, or download the local model, now instead of on a brief's time."""
         return [connection.adapter for connection in self.connections]

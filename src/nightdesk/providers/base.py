@@ -40,6 +40,7 @@ class Adapter(Protocol):
     supports_tools: bool
     stops_on_hang_up: bool  # otherwise the whole reply is written, and billed, with nobody listening
     silent_while_calling_tools: bool  # so silence on a request with tools is no sign of trouble
+    briefs_allowed: dict[str, int]  # by model, where its latest response told what is left of its rate limits
 
     async def send(self, request: Request, progress: Progress, silence: float) -> Reply:
         """Stream one reply, giving up after `silence` seconds in which nothing arrives."""
@@ -69,6 +70,7 @@ class BaseAdapter:
         self.supports_tools = all(profile.tools for profile in profiles.values())
         self.stops_on_hang_up = route.stops_on_hang_up
         self.silent_while_calling_tools = not route.sends_pings
+        self.briefs_allowed: dict[str, int] = {}
 
     async def close(self) -> None:
         await self._client.close()

@@ -24,6 +24,7 @@ from nightdesk.providers.base import (
     unfinished,
 )
 from nightdesk.providers.profiles import Profile
+from nightdesk.providers.rate_limits import briefs_allowed
 from nightdesk.text import likely_tokens
 
 Block = dict[str, Any]
@@ -79,6 +80,8 @@ class Claude(BaseAdapter):
         timeout = httpx2.Timeout(silence, connect=CONNECT_SECONDS)
         with _classified(self._client, progress):
             stream = await self._sdk.messages.create(**self.parameters(request), stream=True, timeout=timeout)
+            if allowed := briefs_allowed(stream.response.headers):
+                self.briefs_allowed[request.model] = allowed
             async with stream:
                 return _reply(await _assemble(stream, progress))
 

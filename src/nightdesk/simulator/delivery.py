@@ -156,6 +156,9 @@ class Delivery(Response):
         if not self._responded:
             self._responded = True
             headers = [(b"content-type", self.stream_type if self._streamed else b"application/json")]
+            call = self._call
+            if call.requests_left is not None and call.seen.provider == "anthropic" and not call.seen.cloud:
+                headers.append((b"anthropic-ratelimit-requests-remaining", b"%d" % call.requests_left))
             await self._send({"type": "http.response.start", "status": self._status, "headers": headers})
         body, self._unsent = self._encode("".join(self._unsent)), []
         await self._send({"type": "http.response.body", "body": body, "more_body": not finished})

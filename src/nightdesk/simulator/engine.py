@@ -46,6 +46,7 @@ class Call:
     charge: Charge
     answer: Answer = field(default_factory=Answer)
     pending: asyncio.Task[None] | None = None
+    requests_left: int | None = None  # in this minute, if the model has a quota
 
     def cut_short(self, output_tokens: int) -> None:
         """The connection is lost. Anthropic stops there and bills what it has generated. The others bill it all."""
@@ -114,7 +115,7 @@ class Engine:
         fault = next(filter(None, (choose(seen) for choose in self.faults)), None)
         if fault == "hang_up" or (batch and fault in BROKEN_STREAMS):
             raise Unanswered
-        self._admit(seen, fault, key, batch)
+        requests_left = self._admit(seen, fault, key, batch)
         answer = self.author(seen)
         # In a batch, a cache hit is only a matter of luck.
         tokens = self.meter.count_uncached(seen) if batch else self.meter.count_cached(seen, self.latency)
@@ -123,7 +124,7 @@ class Engine:
         if fault in OTHER_TIERS:
             seen = replace(seen, service_tier=OTHER_TIERS[fault])
         charge = Charge(model, seen.role, tokens, fault, batch, seen.inference_geo, cloud, flex)
-        call = Call(seen, fault, pace, tokens, charge)
+        call = Call(seen, fault, pace, tokens, charge, requests_left=requests_left)
         if isinstance(answer, Answer):
             self._complete(call, answer)
         else:
@@ -144,13 +145,15 @@ class Engine:
             self.rejected.append(refused.reason)
             raise
 
-    def _admit(self, seen: Seen, fault: str | None, key: str, batch: bool) -> None:
+    def _admit(self, seen: Seen, fault: str | None, key: str, batch: bool) -> int | None:
         """A request that fails still uses quota, unless it is turned away with a 429."""
         status, message, wait = REFUSALS.get(fault or "", (200, "", None))
+        requests_left = None
         if seen.model in self.quotas and status != 429 and not batch:
-            self._quota_use.take(seen.model, self.quotas[seen.model], self.clock.now())
+            requests_left = self._quota_use.take(seen.model, self.quotas[seen.model], self.clock.now())
         if fault in REFUSALS:
             raise Refused(status, message.format(key=key), fault, wait)
+        return requests_left
 
     async def _complete_later(self, call: Call, answer: Awaitable[Answer]) -> None:
         self._complete(call, await answer)

@@ -24,8 +24,8 @@ class QuotaUse:
     def __init__(self) -> None:
         self._moments: defaultdict[str, list[float]] = defaultdict(list)
 
-    def take(self, model: str, quota: Quota, now: float) -> None:
-        """Count a request, or refuse it without counting it."""
+    def take(self, model: str, quota: Quota, now: float) -> int | None:
+        """Count a request, or refuse it without counting it. Returns how many more this minute has room for."""
         moments = self._moments[model]
         del moments[: bisect_right(moments, now - DAY)]
         if quota.per_day is not None and len(moments) >= quota.per_day:
@@ -35,6 +35,7 @@ class QuotaUse:
             oldest = recent[-quota.per_minute] if quota.per_minute else now
             raise Refused(429, _exceeded(model, quota.per_minute), "minute_quota", math.ceil(oldest + MINUTE - now))
         moments.append(now)
+        return None if quota.per_minute is None else quota.per_minute - len(recent) - 1
 
 
 def _exceeded(model: str, limit: int) -> str:
