@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from nightdesk.choices import Saving
 from nightdesk.errors import MODEL_UNAVAILABLE, MODELS_OWN_FAULTS, Failure
 from nightdesk.guards.shift import Shift
 from nightdesk.pipelines.critique import UNCHANGED
@@ -43,8 +44,8 @@ async def refine(
                 critique = rounds.critique(level, spec_digest)
                 files = rounds.files(draft) if critique else rounds.base
                 building = partial(build, dossier, recipe, spec, files, critique, rounds.next_number, shift, equipment)
-                is_routine = critique and _is_routine(dossier, recipe, shift) and rounds.may_be_mended_cheaply(critique)
-                cheap_fix = await _unless_it_fails(building(cheaply=True)) if is_routine else None
+                saving = critique and rounds.may_be_mended_cheaply(critique) and _saving(dossier, recipe, shift)
+                cheap_fix = await _unless_it_fails(building(saving)) if saving else None
                 files, mends = await asyncio.to_thread(mended, cheap_fix or await building(), dossier, recipe.pipeline)
                 rounds.add(files, level, spec_digest, mends, cheaply=cheap_fix is not None)
                 dossier = dossier.with_sources(library.sources)  # The builder may have fetched more.
@@ -61,14 +62,20 @@ async def refine(
                 return
 
 
-def _is_routine(dossier: Dossier, recipe: Recipe, shift: Shift) -> bool:
-    """A fix to a new site's code is, since the browser and the full evaluator then verify it. Prose never is."""
-    is_new_code = recipe.pipeline.is_page and dossier.outset.work == "make" and not dossier.note
-    return is_new_code and shift.has_cheap_fixer and not shift.level.short
+def _saving(dossier: Dossier, recipe: Recipe, shift: Shift) -> Saving | None:
+    """How to make the first try at a new piece's fix, which the checks and the full evaluator then verify.
+
+    Prose stays with the model that wrote it. With sources it keeps its effort too, because the cache depends on that.
+    """
+    if dossier.outset.work != "make" or dossier.note or shift.level.short or not shift.may_fix_cheaply:
+        return None
+    if recipe.pipeline.is_page:
+        return "cheap model"
+    return None if dossier.sources else "least effort"
 
 
 async def _unless_it_fails(cheap_fix: Awaitable[Snapshot]) -> Snapshot | None:
-    """The cheap model's trouble is no reason to step down: the usual one is asked instead."""
+    """Trouble with a cheap fix is no reason to step down: the usual one is made instead."""
     try:
         return await cheap_fix
     except Failure as failure:

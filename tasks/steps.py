@@ -6,7 +6,7 @@ The values are plain classes. Prefect looks inside a dataclass or a list, which 
 from functools import partial
 
 from nightdesk.checks.findings import Report
-from nightdesk.choices import Role
+from nightdesk.choices import Role, Saving
 from nightdesk.guards.shift import Shift
 from nightdesk.pipelines.checking import run_checks
 from nightdesk.pipelines.common_start import from_common_start
@@ -64,10 +64,10 @@ async def build(
     round_number: int,
     shift: Shift,
     equipment: Equipment,
-    cheaply: bool = False,
+    saving: Saving | None = None,
 ) -> Snapshot:
     role: Role = "fixer" if critique or (dossier.note and recipe.pipeline.entry in files) else "builder"
-    async with shift.step("build", round_number, role, BUILDING_TIME, cheaply) as step:
+    async with shift.step("build", round_number, role, BUILDING_TIME, saving) as step:
         if shift.level.plain:
             conversation = replying(dossier, recipe, spec, shift.level, files)
         else:

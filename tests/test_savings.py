@@ -5,8 +5,12 @@ import json
 import pytest
 from support import row, table
 
+from nightdesk.checks.findings import Claim
+from nightdesk.pipelines.critique import Judgement
+from nightdesk.pipelines.revisiting import Judged, with_earlier_support
 from nightdesk.simulator.exchange import Answer
 from nightdesk.simulator.sized_author import SizedAuthor
+from nightdesk.snapshot import Snapshot
 
 pytestmark = pytest.mark.slow
 PAGE = row(id="notes", topic="A notepad", kind="page", language="en")
@@ -94,3 +98,39 @@ def test_the_evaluators_second_turn_reads_its_first_from_the_cache(site):
         0,
     )
     assert first.input_tokens == 0
+
+
+ARTICLE = row(id="bread", topic="Why bread goes stale", language="en", length="600")
+
+
+def test_an_articles_fix_is_tried_with_the_least_effort_and_then_with_the_usual(night):
+    night.simulator.author = SizedAuthor(lambda topic: ["machine"])
+    useless = Answer(calls=[("write_file", {"path": "article.md", "content": "\n", "append": True})])
+    night.answering("builder", lambda seen, usual: useless if seen.effort == "low" else usual)
+
+    assert night.one(ARTICLE).status == "passed"
+
+    asked = [(seen.role, seen.model, seen.effort) for seen in night.simulator.requests[1:]]
+    efforts = [("builder", "medium"), ("builder", "low"), ("builder", "medium"), ("evaluator", "medium")]
+    assert asked == [(role, SONNET, effort) for role, effort in efforts]
+
+
+@pytest.mark.parametrize(("judged_again", "status"), [(["on-brief", "truthful"], "passed"), (["truthful"], "draft")])
+def test_an_articles_own_criteria_stand_after_a_fix_but_those_of_every_article_do_not(night, judged_again, status):
+    night.simulator.author = SizedAuthor(lambda topic: ["judged"])
+
+    def answer(seen, usual):
+        title = '"{}"'.format(seen.prompt.partition('<file path="article.md">\n# ')[2].partition("\n")[0])
+        verdicts = [it | {"evidence": title} if it["passed"] else it for it in json.loads(usual.text)["verdicts"]]
+        kept = [it for it in verdicts if it["criterion"] in judged_again or "<change>" not in seen.prompt]
+        return Answer(json.dumps({"verdicts": kept}))
+
+    night.answering("evaluator", answer)
+    assert night.one(ARTICLE).status == status
+
+
+def test_a_sentence_that_a_fix_leaves_alone_keeps_its_support():
+    supported = Claim(text="Sales rose 12%.", source="report.txt", passage="a rise of 12%")
+    earlier = Judged(Snapshot(), Judgement([], [], [supported], []))
+    changed = Claim(text="Sales rose 21%.")
+    assert with_earlier_support([Claim(text=supported.text), changed], earlier) == [supported, changed]

@@ -11,3 +11,5 @@ Effort = Literal["least", "minimal", "low", "medium", "high", "xhigh", "max"]  #
 # A level of the ladder picks one of each.
 Tier = Literal["mid", "cheap"]
 Thinking = Literal["deep", "least"]
+
+Saving = Literal["cheap model", "least effort"]  # how the first try at a fix is made for less

@@ -11,7 +11,7 @@ from typing import TypeVar
 from nightdesk.agent.loop import Conversation, converse
 from nightdesk.agent.messages import Request, Turn
 from nightdesk.agent.tools import json_schema
-from nightdesk.choices import Role
+from nightdesk.choices import Role, Saving
 from nightdesk.errors import Failure, error_fields
 from nightdesk.guards.levels import Level
 from nightdesk.guards.model import GuardedModel
@@ -68,7 +68,7 @@ class Shift:
         return fresh
 
     @property
-    def has_cheap_fixer(self) -> bool:
+    def may_fix_cheaply(self) -> bool:
         return self._lineup.cheap_may_fix
 
     async def money_left(self) -> Decimal:
@@ -79,14 +79,20 @@ class Shift:
 
     @asynccontextmanager
     async def step(
-        self, name: str, round_number: int = 0, role: Role | None = None, time_share: float = 1, cheaply: bool = False
+        self,
+        name: str,
+        round_number: int = 0,
+        role: Role | None = None,
+        time_share: float = 1,
+        saving: Saving | None = None,
     ) -> AsyncIterator[Step]:
         """Time a step, stop it at its limit, and write its row. It may use `time_share` of the shift's time left."""
         started = time.monotonic()
         clock = max(started, self._allowance.starts_at)
         own_end = clock + self._allowance.step_seconds
         shift_end = clock + (self._allowance.ends_at - clock) * time_share
-        choice = self._lineup.choice(role, "cheap" if cheaply else self.level.tier, self.level.thinking)
+        tier = "cheap" if saving == "cheap model" else self.level.tier
+        choice = self._lineup.choice(role, tier, "least" if saving == "least effort" else self.level.thinking)
         in_ledger = "builder" if role == "fixer" else role or name  # The round tells a revision from a first draft.
         whose = self._recorder.tags(self.level.name, choice.endpoint)
         tags = StepTags(**whose, part=self.part, step=name, round=round_number, role=in_ledger)

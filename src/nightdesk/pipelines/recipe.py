@@ -23,9 +23,8 @@ class Recipe:
         """Changes with whatever decides how a piece is made, and with nothing else. Every ledger row carries it."""
         models = {role: [choice.endpoint.model, choice.effort] for role, choice in self.lineup.roles.items()}
         definition = self.pipeline.definition.model_dump(exclude={"budget"})
-        return digest(definition, self.pipeline.sources(), models, self.lineup.cheap.model, self.lineup.cheap_may_fix)[
-            :12
-        ]
+        cheap = self.lineup.cheap.model, self.lineup.cheap_may_fix
+        return digest(definition, self.pipeline.sources(), models, *cheap)[:12]
 
     def with_pipeline(self, pipeline: Pipeline) -> "Recipe":
         """For the same pipeline, adapted to one piece or part. It is still the same recipe."""

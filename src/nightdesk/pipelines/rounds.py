@@ -69,7 +69,7 @@ class Rounds:
             if self._is_good_enough(level, spec):
                 return None
         used = [one for one in self.made if (one.level, one.spec) == (level.name, spec) and not one.missing]
-        used = [one for one in used if not (one.by_cheap_model and (one.findings or one.failed_criteria))]
+        used = [one for one in used if not (one.made_cheaply and (one.findings or one.failed_criteria))]
         return "build" if len(used) < level.rounds else None
 
     def draft(self, level: Level) -> Round | None:
@@ -87,8 +87,8 @@ class Rounds:
         return Judged(self.files(judged[-1]), self.judgement(judged[-1])) if judged else None
 
     def may_be_mended_cheaply(self, critique: Critique) -> bool:
-        """The cheap model gets named faults to mend, until it has once failed to."""
-        has_failed = any(one.by_cheap_model and (one.findings or one.failed_criteria) for one in self.made)
+        """Named faults are, until that has once failed."""
+        has_failed = any(one.made_cheaply and (one.findings or one.failed_criteria) for one in self.made)
         return not (has_failed or critique.spec_edited or critique.judgement.wishes)
 
     def has_empty_scenarios(self, draft: Round) -> bool:
@@ -122,7 +122,7 @@ class Rounds:
                 spec=spec,
                 paths=[],
                 mended=list(mended),
-                by_cheap_model=cheaply,
+                made_cheaply=cheaply,
             ),
         )
 
