@@ -230,3 +230,13 @@ def test_a_letter_may_end_with_its_sign_off(between):
     assert "ending" not in failed(letter + "The Secretary, Hollin Lane Allotment Society")
     assert "ending" in failed(letter + "The Secretary of the")
     assert "ending" in failed("Until Saturday, then.\n\nThe Secretary will bring")
+
+
+@pytest.mark.parametrize("last", ["All of us at Tare & Comb", "Wen Li, Head of Support", "cheers,\nsam"])
+def test_a_letter_may_end_with_a_bare_signature(last):
+    assert "ending" not in failed(f"We'll start by believing you.\n\n{last}")
+
+
+@pytest.mark.parametrize("last", ["However", "We then drove to Paris", "If it rains,\nwe will all go"])
+def test_a_broken_off_sentence_is_no_signature(last):
+    assert "ending" in failed(f"We'll start by believing you.\n\n{last}")

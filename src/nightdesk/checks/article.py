@@ -33,6 +33,7 @@ CHATTER = re.compile(
 FINISHED = re.compile(rf"[.!?。！？…।؟{HIDDEN}♪][\s\"'”’“»」』）)\]]*$|[」』）]$")
 DANGLING = re.compile(r"(?i)(?:[,、:：]|\b(?:the|an?|and|or|but|of|because|which)|[をがは])$")
 LONGEST_SIGN_OFF = 60  # characters in a line
+BESIDE_A_NAME = {"&", "and", "at", "of", "for", "the", "us", "team", "board", "committee", "staff"}
 
 
 def check_article(markdown: str, demands: Demands, is_native: bool = False) -> Report:
@@ -105,13 +106,17 @@ def _marks_and_chatter(document: Document) -> Iterator[Finding]:
 
 
 def _closes_a_letter(body: list[Block]) -> bool:
-    """A short line that ends in a comma, and then a name, in one paragraph or in two."""
+    """A line of names alone, or a name after one that ends in a comma, in one paragraph or in two."""
     lines = [line.strip() for block in body[-2:] for line in block.source.splitlines() if line.strip()]
     if len(lines) < 2:
         return False
     farewell, name = lines[-2:]
-    is_name = name[0].isupper() and len(name) <= LONGEST_SIGN_OFF and not DANGLING.search(name)
-    return farewell.endswith(",") and farewell[0].isupper() and len(farewell) <= LONGEST_SIGN_OFF and is_name
+    if len(name) > LONGEST_SIGN_OFF or DANGLING.search(name):
+        return False
+    words = name.replace(",", " ").split()
+    is_a_signature = len(words) > 1 and all(word[0].isupper() or word in BESIDE_A_NAME for word in words)
+    follows_a_farewell = farewell.endswith(",") and len(farewell) <= LONGEST_SIGN_OFF
+    return is_a_signature or (follows_a_farewell and (name[0].isupper() or len(words) <= 2))
 
 
 def _ending(document: Document) -> Iterator[Finding]:
@@ -128,7 +133,7 @@ def _ending(document: Document) -> Iterator[Finding]:
         unfinished = bool(DANGLING.search(text)) or (len(siblings) == 2 and all(map(FINISHED.search, siblings)))
     else:
         signed_off = re.search(
-            r"(?m)^(?:[—―–]|--).*\Z|^\w[\w ]{0,15},\s*\n.{1,30}\Z|[:;]-?[)D]$|[*_]$|https?://\S+$|\]\([^)]*\)$|\S@\S+$",
+            r"(?m)^(?:[—―–]|--).*\Z|[:;]-?[)D]$|[*_]$|https?://\S+$|\]\([^)]*\)$|\S@\S+$",
             last.source,
         )
         unfinished = not (signed_off or _closes_a_letter(body))
