@@ -149,3 +149,10 @@ def test_a_pipeline_that_lists_verify_html_still_has_it(night, chromium):
 
     second = night.asked("evaluator")[1]
     assert "2 of 2 steps worked" in "".join(second.feedback) and "use_page" not in second.prompt
+
+
+def test_a_rows_text_is_shown_once(judge):
+    tree = judge(
+        "<table><tr><td>Milk: 'whole'</td><td><button>More</button> <button>Less</button></td></tr></table>"
+    ).call()
+    assert (tree.count("Milk"), tree.count("More")) == (1, 1)

@@ -167,8 +167,8 @@ async def _further_down(visit: Visit, text: str) -> list[Image]:
         place = await visit.inspect(f"inspect.locate({json.dumps(text)})")
         if place and place["bottom"] > TALLEST[window]:
             await _scroll(visit, place["top"] - height / 3)
-            top = await visit.inspect("scrollY")
-            screenshots.append(await visit.screenshot(f"{caption}, at the change", width, height, scale, top))
+            shot = await visit.screenshot(f"{caption}, at the change", width, height, scale, as_scrolled=True)
+            screenshots.append(shot)
     return screenshots
 
 

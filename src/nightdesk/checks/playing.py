@@ -65,7 +65,7 @@ async def photograph(player: Player, steps: Sequence[Action], caption: str) -> I
         await (await best_visible(visit.page, steps[-1])).evaluate_all(BRING_INTO_VIEW)
     await visit.inspect("inspect.finishAnimations()")
     scale = 1 if player.window == PHONE else DESKTOP_SCALE
-    return await visit.screenshot(caption, width, height, scale, await visit.inspect("scrollY"))
+    return await visit.screenshot(caption, width, height, scale, as_scrolled=True)
 
 
 async def _played(opener: Opener, scenario: Scenario, number: int) -> Report:

@@ -158,9 +158,11 @@ class Visit:
             raise Error(problem.get("exception", {}).get("description") or problem["text"])
         return answer["result"].get("value")
 
-    async def screenshot(self, caption: str, width: int, height: int, scale: float, top: float = 0) -> Image:
+    async def screenshot(self, caption: str, width: int, height: int, scale: float, as_scrolled: bool = False) -> Image:
+        """From the page's top, or of the window alone, since reaching past it can lose a bar that follows scrolling."""
+        top = await self.inspect("scrollY") if as_scrolled else 0
         clip = {"x": 0, "y": top, "width": width, "height": height, "scale": scale}
-        options = {"format": "jpeg", "quality": 70, "clip": clip, "captureBeyondViewport": True}
+        options = {"format": "jpeg", "quality": 70, "clip": clip, "captureBeyondViewport": not as_scrolled}
         data = (await self._session.send("Page.captureScreenshot", options))["data"]
         return Image(
             caption=caption, jpeg=base64.b64decode(data), width=round(width * scale), height=round(height * scale)
