@@ -32,6 +32,7 @@ class Rounds:
         self._keeps_only_changes = keeps_only_changes or outset.work == "change"
         self.made = piece.rounds(record.first_round)
         self._piece, self._first_number, self._editable = piece, record.first_round, pipeline.editable
+        self._is_page = pipeline.is_page
         self._plain_levels = {level.name for level in pipeline.definition.ladder if level.plain}
         self.base, self._outset, self._is_revision = outset.files, outset, record.based_on is not None
         # The very objects that the steps returned, from which Prefect draws the lines between its tasks.
@@ -69,7 +70,8 @@ class Rounds:
             if self._is_good_enough(level, spec):
                 return None
         used = [one for one in self.made if (one.level, one.spec) == (level.name, spec) and not one.missing]
-        used = [one for one in used if not (one.made_cheaply and (one.findings or one.failed_criteria))]
+        if self._is_page:  # The cheap model's failure takes no round from the usual one.
+            used = [one for one in used if not _failed_cheaply(one)]
         return "build" if len(used) < level.rounds else None
 
     def draft(self, level: Level) -> Round | None:
@@ -88,8 +90,7 @@ class Rounds:
 
     def may_be_mended_cheaply(self, critique: Critique) -> bool:
         """Named faults are, until that has once failed."""
-        has_failed = any(one.made_cheaply and (one.findings or one.failed_criteria) for one in self.made)
-        return not (has_failed or critique.spec_edited or critique.judgement.wishes)
+        return not (any(map(_failed_cheaply, self.made)) or critique.spec_edited or critique.judgement.wishes)
 
     def has_empty_scenarios(self, draft: Round) -> bool:
         """Whether this is the edition's first round to show that a scenario proves nothing."""
@@ -213,3 +214,7 @@ class Rounds:
 
     def _is_unexamined(self, one: Round, level: Level) -> bool:
         return one.findings is None or (one.sound and one.verdicts is None and not level.plain)
+
+
+def _failed_cheaply(one: Round) -> bool:
+    return one.made_cheaply and bool(one.findings or one.failed_criteria)

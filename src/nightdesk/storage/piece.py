@@ -73,7 +73,7 @@ class Round(BaseModel):
     claims: list[Claim] = []
     mended: list[str] = []  # what code put right in it
     judged_at: str | None = None
-    made_cheaply: bool = False  # If it fails, it is not counted among the level's rounds.
+    made_cheaply: bool = False  # by the cheap model, or with the least effort
 
     @property
     def sound(self) -> bool:
