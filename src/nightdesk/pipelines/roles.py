@@ -177,7 +177,8 @@ def judging(
     change = None
     if _may_be_revisited(dossier, recipe.pipeline, tools, texts):
         shown["revisit"] = change = revisit(earlier, texts, recipe.pipeline) if earlier else None
-        shown |= _less_of(shown, change) if recipe.pipeline.is_page else {}
+    if change and recipe.pipeline.is_page:
+        shown |= {"files": {}, "other_files": [*shown["files"], *shown["other_files"]]}
     standing = change.standing if change else []
 
     def accept(reply: str) -> Judgement:
@@ -201,19 +202,10 @@ def judging(
 
 
 def _may_be_revisited(dossier: Dossier, pipeline: Pipeline, tools: Sequence[Tool], texts: dict[str, str]) -> bool:
-    """The evaluator of a large new site can read what is left out. A project's own frame would not tell it so."""
+    """A large site's files are then left out, for the evaluator to read if it must. A project's own frame shows all."""
     if dossier.outset.work != "make" or pipeline.has_own("evaluate.md", "part-evaluate.md"):
         return False
     return not pipeline.is_page or (not is_small(texts) and "read_file" in _names(tools))
-
-
-def _less_of(shown: dict[str, Any], change: Revisit | None) -> dict[str, Any]:
-    """Styles and drawings are judged from the screenshots, and a small revision by its difference."""
-    kept = (
-        {} if change else {path: text for path, text in shown["files"].items() if not path.endswith((".css", ".svg"))}
-    )
-    left_out = [path for path in shown["files"] if path not in kept]
-    return {"files": kept, "other_files": [*left_out, *shown["other_files"]]}
 
 
 def _citable(draft: Snapshot, dossier: Dossier, pipeline: Pipeline) -> list[dict[str, str]]:
