@@ -37,7 +37,7 @@ from nightdesk.pipelines.plans import (
 )
 from nightdesk.pipelines.prompting import file_variables, standing_criteria, variables
 from nightdesk.pipelines.recipe import Recipe
-from nightdesk.pipelines.revisiting import Judged, Revisit, revisit, with_earlier_support
+from nightdesk.pipelines.revisiting import Judged, revisit, with_earlier_support
 from nightdesk.pipelines.shown_files import is_small
 from nightdesk.pipelines.sizes import SITE_PLAN, is_long, plan_size, revision_size, verdicts_size, whole_size
 from nightdesk.pipelines.spec import Spec
