@@ -84,7 +84,15 @@ def show_transcripts(piece: Piece) -> None:
         st.expander(part.title()).code(transcript[part], None, wrap_lines=True)
     for turn in transcript["turns"]:
         with st.chat_message("assistant" if turn["from"] == "model" else "user"):
-            said = [turn["text"], *(f"{it['tool']}: {it['text']}" for it in turn.get("results", ()))]
+            said = [_laid_out(turn["text"]), *(f"{it['tool']}: {it['text']}" for it in turn.get("results", ()))]
             for call in turn.get("calls", ()):
                 said += [f"{call['name']}", *(f"  {key}: {value}" for key, value in (call["arguments"] or {}).items())]
             st.code("\n".join(filter(None, said)), None, wrap_lines=True)
+
+
+def _laid_out(text: str) -> str:
+    """A plan or a verdict comes as one long line of JSON."""
+    try:
+        return json.dumps(json.loads(text), ensure_ascii=False, indent=2)
+    except ValueError:
+        return text

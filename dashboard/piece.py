@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 import streamlit as st
 
-from nightdesk.briefs.brief import comparison_of
+from nightdesk.briefs.brief import Brief, comparison_of
 from nightdesk.dashboard.deciding import decision_bar, editor, show_what_was_told
 from nightdesk.dashboard.history import show_notes, show_parts, show_rounds, show_timeline, show_transcripts
 from nightdesk.dashboard.reading import show_changes, show_edition
@@ -66,8 +66,16 @@ def _desk(view: View, piece: Piece, record: Record) -> Tabs:
     return tabs | {
         "Edit": lambda: editor(view, piece, record),
         "Changes": lambda: show_changes(piece, record, edition),
-        "Brief": lambda: st.text(record.brief.request),
+        "Brief": lambda: st.text(_as_asked(record.brief)),
     }
+
+
+def _as_asked(brief: Brief) -> str:
+    """Each field that was filled in, under the name that its column has."""
+    fields = brief.model_dump(mode="json", exclude_defaults=True, exclude={"extra", "length_range"}) | brief.extra
+    if brief.length_range:
+        fields["length"] = "{}-{}".format(*brief.length_range)
+    return "\n".join(f"{name}: {', '.join(it) if isinstance(it, list) else it}" for name, it in fields.items())
 
 
 def _show_tabs(tabs: Tabs, key: str) -> None:

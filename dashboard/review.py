@@ -79,6 +79,7 @@ def _step_buttons(queue: list[str], current: str) -> None:
 
 
 def _several(view: View, queue: dict[str, str]) -> None:
+    top = st.container()  # The list of pieces opens downwards, over whatever is below it.
     chosen = _choose("Pieces", queue, default=[])
     # Each is decided on as it was when it was chosen.
     earlier, seen = st.session_state.get("chosen as", {}), {}
@@ -86,7 +87,7 @@ def _several(view: View, queue: dict[str, str]) -> None:
         if record := piece.record():
             seen[piece] = earlier.get(piece.brief_id) or as_seen(piece, record)
     st.session_state["chosen as"] = {piece.brief_id: it for piece, it in seen.items()}
-    st.button(f"Approve {len(seen)}", disabled=not seen, on_click=approve_all, args=[view, seen])
+    top.button(f"Approve {len(seen)}", disabled=not seen, on_click=approve_all, args=[view, seen])
     with st.form("several", border=False):
         st.text_input("One note for all", key="note for several")
         arguments = view, seen, "note for several"

@@ -185,7 +185,8 @@ def test_a_piece_from_search_to_transcript(visit, ledger):
     page, calls = visit("pieces?brief=page-ja&tab=Timeline"), ledger("calls").query("brief_id == 'page-ja'")
     shows(page, {"Cost": usd(calls.cost_usd.sum()), "Delivered round": 3})
     assert download(page, "every-step-call-and-tool-use").cost_usd.sum() == pytest.approx(calls.cost_usd.sum())
-    for tab, text in ("Spec", "looks-finished"), ("Rounds", "+++ index.html"), ("Transcripts", "outline"):
+    tabs = ("Spec", "looks-finished"), ("Rounds", "+++ index.html"), ("Transcripts", "outline"), ("Brief", "kind: page")
+    for tab, text in tabs:
         page.get_by_role("tab", name=tab).click()
         expect(page.get_by_role("tabpanel").filter(visible=True)).to_contain_text(text)
         if tab == "Rounds":

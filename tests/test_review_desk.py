@@ -72,7 +72,7 @@ def test_several_are_decided_at_once(made, visit):
         page.get_by_role("combobox", name="Pieces").fill(name)
         page.get_by_role("option", name=name).click()
         on(page, f"Approve {count}")
-    page.get_by_role("button", name="Approve 2").dispatch_event("click")
+    page.get_by_role("button", name="Approve 2").click()
     on(page, "Approved three.")
     assert [record(pieces, name)["approved"] for name in ("one", "two", "three")] == [1, None, 1]
 
