@@ -14,6 +14,7 @@ from nightdesk.settings import Settings
 from nightdesk.simulator.exchange import Answer
 from nightdesk.simulator.faults import inject
 from nightdesk.simulator.rehearsals import REHEARSALS
+from nightdesk.simulator.sized_author import SizedAuthor
 from nightdesk.storage.rows import COLUMNS
 
 PAGES = {page.name: page for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
@@ -74,6 +75,12 @@ def test_python_snippets_run(night, capsys, page, number):
         assert "ANTHROPIC_BASE_URL" in capsys.readouterr().out
     else:
         assert names["names_the_shop"]({"article.md": ""}, brief())
+
+
+def test_the_first_python_example_runs_on_the_simulator_as_it_is_served(night):
+    night.simulator.author = SizedAuthor()
+    exec(compile(blocks("python.md", "python")[0], "python.md", "exec"), {"__name__": "__main__"})
+    assert table("outcomes").status.tolist() == ["draft", "draft"]  # An agent has no evaluator.
 
 
 def test_sample_files_are_accepted(cli):

@@ -55,9 +55,9 @@ class SizedAuthor:
     def __call__(self, seen: Seen) -> Answer:
         if seen.role == "judge":
             return rule(seen)
-        if "proposals" in (seen.schema or {}).get("properties", {}):  # It can't read notes, so it learns nothing.
-            return Answer('{"proposals": []}')
         asked = Commission.read(seen)
+        if seen.role == "plain" and seen.schema:
+            return Answer(json.dumps(_of_schema(seen.schema, seen.schema, Prose(asked.book, seen.prompt))))
         revising = seen.role == "builder" and not asked.is_first_draft
         if self.reads_sources and not revising and (reads := _unread_parts(seen, asked)):
             return Answer(calls=reads)
@@ -100,6 +100,21 @@ class SizedAuthor:
             return "write_file", {"path": path, "content": next(iter(self._write(asked, prose, ()).values()))}
         # An editor's note can't be understood, and gets the smallest change.
         return "write_file", {"path": path, "content": "\n", "append": True}
+
+
+def _of_schema(part: Json, whole: Json, prose: Prose) -> object:
+    """The least that fits the output of a user's own agent."""
+    if "$ref" in part:
+        return _of_schema(whole["$defs"][part["$ref"].rpartition("/")[2]], whole, prose)
+    if "anyOf" in part:
+        return _of_schema(part["anyOf"][0], whole, prose)
+    if "enum" in part:
+        return part["enum"][0]
+    if part.get("type") == "object":
+        return {name: _of_schema(part["properties"][name], whole, prose) for name in part.get("required", ())}
+    return {"string": prose.sentence(), "boolean": True, "integer": 1, "number": 1, "array": []}.get(
+        part.get("type", "")
+    )
 
 
 def _flawed_sentence(asked: Commission, defect: str) -> str | None:
