@@ -6,12 +6,15 @@ import streamlit as st
 
 from nightdesk.dashboard.view import View
 from nightdesk.errors import InputError, StorageError
+from nightdesk.pipelines.decision_log import DecisionLog
 from nightdesk.pipelines.decisions import Edition, review_state
 from nightdesk.pipelines.review import approve, as_seen, edit, editable_texts, send_back
+from nightdesk.pipelines.sheets import PresentBriefs
 from nightdesk.publishing.batch import publish_pieces
 from nightdesk.storage.piece import Piece, Record
 from nightdesk.storage.store import Store
 
+Action = Callable[[Store, DecisionLog, Piece], object]
 TOLD = "told"  # what the last action has to say, until the next one
 
 
@@ -65,13 +68,17 @@ def show_what_was_told() -> None:
 
 
 def approve_all(view: View, seen: Mapping[Piece, str]) -> None:
-    _do(view, list(seen), lambda store, piece: approve(store, _saved(piece), seen[piece]), "Approved {}.")
+    _do(view, list(seen), lambda store, log, piece: approve(store, _saved(piece), seen[piece], log), "Approved {}.")
 
 
 def send_all_back(view: View, seen: Mapping[Piece, str], note_key: str) -> None:
     """The note stays in its box unless every piece has taken it."""
-    note = st.session_state[note_key]
-    if _do(view, list(seen), lambda store, it: send_back(store, _saved(it), note, seen=seen[it]), "Sent {} back."):
+    note, present = st.session_state[note_key], PresentBriefs(view.settings)
+
+    def send(store: Store, log: DecisionLog, piece: Piece) -> None:
+        send_back(store, _saved(piece), note, seen=seen[piece], log=log, present=present)
+
+    if _do(view, list(seen), send, "Sent {} back."):
         st.session_state[note_key] = ""
 
 
@@ -91,7 +98,7 @@ def publish_all(view: View, pieces: Sequence[Piece]) -> None:
 
 def _save(view: View, piece: Piece, path: str, key: str) -> None:
     text, seen = st.session_state[key], st.session_state[f"{key} from"]
-    if _do(view, [piece], lambda store, piece: edit(store, piece, path, text, seen), "Saved your edit of {}."):
+    if _do(view, [piece], lambda store, _, piece: edit(store, piece, path, text, seen), "Saved your edit of {}."):
         _forget(piece, path, key)
 
 
@@ -118,14 +125,15 @@ def _saved(piece: Piece) -> Piece:
     return piece
 
 
-def _do(view: View, pieces: Sequence[Piece], action: Callable[[Store, Piece], object], success: str) -> bool:
+def _do(view: View, pieces: Sequence[Piece], action: Action, success: str) -> bool:
     """Returns whether it was done for all of them."""
     st.session_state[TOLD] = told = []
     try:
         with Store(view.settings) as store:
+            log = DecisionLog(store, pieces)
             for piece in pieces:
                 try:
-                    action(store, piece)
+                    action(store, log, piece)
                 except InputError as refusal:
                     told.append((str(refusal), True))
                 else:

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -13,7 +14,9 @@ from support import ROOT, files_of, many, table, write_files
 from nightdesk import Ledger
 from nightdesk.learning.overruled import overruled_by_recipe
 from nightdesk.materials.passages import MAX_PASSAGE_CHARS, changed_passages
-from nightdesk.pipelines.review import send_back
+from nightdesk.pipelines import sheets
+from nightdesk.pipelines.decision_log import DecisionLog
+from nightdesk.pipelines.review import approve, send_back
 from nightdesk.reports import records
 from nightdesk.settings import Settings
 from nightdesk.storage.events import new_event
@@ -44,6 +47,29 @@ def append(file, text):
 
 def decisions(kind):
     return records(Ledger().sql("SELECT * FROM {decisions} WHERE decision = $kind ORDER BY ts", kind=kind))
+
+
+def test_approving_many_reads_the_sheet_and_the_ledger_once(night, cli):
+    Path("briefs.csv").write_text("id,topic\nrye,Rye\nspelt,Spelt\noat,Oat\n")
+    assert cli("run", "briefs.csv").code == 0
+    with (
+        mock.patch.object(sheets, "listed_briefs", wraps=sheets.listed_briefs) as readings,
+        mock.patch.object(Ledger, "sql", autospec=True, side_effect=Ledger.sql) as queries,
+    ):
+        assert cli("approve", "rye", "spelt", "oat").code == 0
+    assert (readings.call_count, queries.call_count) == (1, 1)
+    assert [bool(it["recipe"]) for it in decisions("approved")] == [True] * 3
+
+
+def test_a_shared_log_learns_of_a_piece_that_is_delivered_meanwhile(night):
+    night.run(*many(1))
+    with Store(Settings()) as store:
+        pieces = [Piece(store.workspace, name) for name in ("piece-0", "piece-1")]
+        log = DecisionLog(store, pieces)
+        approve(store, pieces[0], log=log)
+        night.run(*many(2))
+        approve(store, pieces[1], log=log)
+    assert [bool(it["recipe"]) for it in decisions("approved")] == [True] * 2
 
 
 def test_a_decision_names_what_made_its_edition_and_status_counts_it(night, cli):

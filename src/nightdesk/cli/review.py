@@ -4,17 +4,19 @@ from decimal import Decimal
 
 from nightdesk.cli.output import say
 from nightdesk.errors import InputError
-from nightdesk.pipelines.review import approve, change_of, find_piece, send_back
+from nightdesk.pipelines.decision_log import DecisionLog
+from nightdesk.pipelines.review import approve, change_of, find_piece, find_pieces, send_back
 from nightdesk.pipelines.sheets import PresentBriefs
 from nightdesk.settings import Settings
 from nightdesk.storage.store import Store
 
 
 def approve_pieces(settings: Settings, names: list[str]) -> None:
-    pieces = [find_piece(settings, name) for name in names]
+    pieces = find_pieces(settings, names)
     with Store(settings) as store:
+        log = DecisionLog(store, pieces)
         for piece in pieces:
-            record = approve(store, piece)
+            record = approve(store, piece, log=log)
             caveat = f" (a draft: {record.reason})" if record.status == "draft" else ""
             say(f'Approved {piece.brief_id}, edition {record.approved}: "{record.title}"{caveat}.')
 

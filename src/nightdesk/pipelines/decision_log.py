@@ -1,6 +1,7 @@
 """Putting a person's approvals, notes and hand edits into the ledger, each with what made the edition."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -32,10 +33,13 @@ class Delivery:
 
 
 class DecisionLog:
-    """For one piece, or with no `brief_id` for any. Whoever records an edit must hold the piece's lease."""
+    """For some pieces, or by default for any. Whoever records an edit must hold the piece's lease.
 
-    def __init__(self, store: Store, brief_id: str | None = None) -> None:
-        self._store, self._brief_id = store, brief_id
+    It asks the ledger once for all of them, so decisions on many pieces should share one.
+    """
+
+    def __init__(self, store: Store, pieces: Sequence[Piece] = ()) -> None:
+        self._store, self._brief_ids = store, [piece.brief_id for piece in pieces]
 
     def record(self, record: Record, decision: str, note: str | None = None) -> str:
         """An approval or a note on the edition that `record` has as delivered. Returns the row's id."""
@@ -86,10 +90,17 @@ class DecisionLog:
         return self._deliveries.get(brief_id, [])
 
     def _row_on(self, record: Record, edition: int, **own: Any) -> DecisionRow:
+        self._catch_up(record)
         # The piece's own record speaks where the ledger has lost the outcome.
         passed = record.status == "passed" if edition == record.edition else None
         now = datetime.now(UTC)
         return self.row(record.brief.brief_id, edition, now, pipeline=record.brief.kind, passed=passed, **own)
+
+    def _catch_up(self, record: Record) -> None:
+        """A run may have delivered the piece since the ledger was asked."""
+        brief_id = record.brief.brief_id
+        if record.finished_at and all(it.ts < record.finished_at for it in self.deliveries_of(brief_id)):
+            self._deliveries.update(self._read([brief_id]))
 
     def _delivery(self, brief_id: str, edition: int, by: datetime | None = None) -> Delivery | None:
         of_edition = [it for it in self.deliveries_of(brief_id) if it.edition == edition]
@@ -101,14 +112,18 @@ class DecisionLog:
 
     @cached_property
     def _deliveries(self) -> dict[str, list[Delivery]]:
+        return self._read(self._brief_ids)
+
+    def _read(self, brief_ids: list[str]) -> dict[str, list[Delivery]]:
         from nightdesk.reports import Ledger, records  # DuckDB and pandas are slow to import, and often not needed.
 
         self._store.export()
         outcomes = Ledger(self._store.settings.workspace).sql(
             f"""SELECT ts, brief_id, edition, status, best_round, {", ".join(MAKER)} FROM {{outcomes}}
-            WHERE status IN ('passed', 'draft') AND comparison IS NULL AND brief_id = coalesce($brief, brief_id)
+            WHERE status IN ('passed', 'draft') AND comparison IS NULL
+                AND (len($briefs) = 0 OR brief_id IN (SELECT unnest($briefs::VARCHAR[])))
             ORDER BY ts""",
-            brief=self._brief_id,
+            briefs=brief_ids,
         )
         deliveries = defaultdict(list)
         for it in records(outcomes):

@@ -1,7 +1,7 @@
 """A person's decisions on a piece."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from functools import partial
 
@@ -26,13 +26,18 @@ from nightdesk.text import digest, slug
 MAX_NOTE_CHARS = 5000
 
 
-def find_piece(settings: Settings, name: str) -> Piece:
+def find_pieces(settings: Settings, names: Iterable[str]) -> list[Piece]:
+    present = PresentBriefs(settings)
+    return [find_piece(settings, name, present) for name in names]
+
+
+def find_piece(settings: Settings, name: str, present: PresentBriefs | None = None) -> Piece:
     """By its id, or by whole words of its id or topic that fit no other. `post-1` is never taken for `post-12`."""
     if comparison_of(name):
         raise InputError(f"{name} is a comparison's trial, and no piece")
     workspace = Workspace(settings.workspace)
     if record := (piece := Piece(workspace, name)).record():
-        if other := PresentBriefs(settings).other_with_its_id(record.brief):
+        if other := (present or PresentBriefs(settings)).other_with_its_id(record.brief):
             raise InputError(
                 f'{name} is the piece "{record.brief.topic}", but that id is now on the row "{other.topic}"; '
                 "name the one you mean by words of its topic"
@@ -106,10 +111,10 @@ def edit(store: Store, piece: Piece, path: str, text: str, seen: str) -> None:
         if path not in files.texts(TEXT_FILES) or not text.strip():
             raise InputError(f"{path} is no text file of this edition" if text.strip() else "the text is empty")
         piece.write(f"v{record.delivered}/{path}", files.updated({path: text})[path])
-        DecisionLog(store, piece.brief_id).notice_edits(piece, record)
+        DecisionLog(store, [piece]).notice_edits(piece, record)
 
 
-def approve(store: Store, piece: Piece, seen: str | None = None) -> Record:
+def approve(store: Store, piece: Piece, seen: str | None = None, log: DecisionLog | None = None) -> Record:
     """Approve the latest edition as it now stands. `seen` is `as_seen` of what the person was shown."""
     with store.borrowing(piece):
         record = piece.record()
@@ -120,7 +125,7 @@ def approve(store: Store, piece: Piece, seen: str | None = None) -> Record:
         if record.entry not in latest.files:
             raise InputError(f"{piece.locate(f'v{latest.number}/{record.entry}')} is missing")
         _require_unchanged(piece, record, seen)
-        log, is_repeated = DecisionLog(store, piece.brief_id), latest.is_cleared_by(record.approval)
+        log, is_repeated = log or DecisionLog(store, [piece]), latest.is_cleared_by(record.approval)
         log.notice_edits(piece, record)
         record.approval = latest.clearance()
         if record.draft_kind:
@@ -132,7 +137,15 @@ def approve(store: Store, piece: Piece, seen: str | None = None) -> Record:
     return record
 
 
-def send_back(store: Store, piece: Piece, note: str, afresh: bool = False, seen: str | None = None) -> Record:
+def send_back(
+    store: Store,
+    piece: Piece,
+    note: str,
+    afresh: bool = False,
+    seen: str | None = None,
+    log: DecisionLog | None = None,
+    present: PresentBriefs | None = None,
+) -> Record:
     """Open a new edition, with a fresh budget, for the next run to make. No text of the piece stays cleared.
 
     With a note it starts from the delivered text, and `afresh` from nothing. Either way it takes the brief and the
@@ -148,12 +161,12 @@ def send_back(store: Store, piece: Piece, note: str, afresh: bool = False, seen:
         if not record or not record.delivered:
             raise InputError(f"{piece.brief_id} has not been delivered, so there is nothing to revise: run it first")
         _require_unchanged(piece, record, seen)
-        log, decision_id = DecisionLog(store, piece.brief_id), None
+        log, decision_id = log or DecisionLog(store, [piece]), None
         log.notice_edits(piece, record)
         pending = record.note if record.is_sent_back and not afresh else ""
         wanted = pending if f"\n{note}\n" in f"\n{pending}\n" else f"{pending}\n{note}".strip()
         if not record.is_sent_back or wanted != record.note:  # The same command again carries on.
-            brief = PresentBriefs(store.settings).of(record.brief)
+            brief = (present or PresentBriefs(store.settings)).of(record.brief)
             changes = changes_to(piece, record, brief)
             if "base" in changes.asked and not afresh:
                 raise InputError(f"{piece.brief_id} now has another base than its text started from; use --afresh")

@@ -5,8 +5,9 @@ from typing import Protocol
 
 from nightdesk.errors import InputError
 from nightdesk.keys import Keys
+from nightdesk.pipelines.decision_log import DecisionLog
 from nightdesk.pipelines.decisions import review_state
-from nightdesk.pipelines.review import find_piece
+from nightdesk.pipelines.review import find_pieces
 from nightdesk.pipelines.sheets import PresentBriefs
 from nightdesk.publishing.file_plan import FilePlan
 from nightdesk.publishing.files import PageFolder, has_original, is_page
@@ -52,10 +53,11 @@ def _publish_each(
     all_went, new, present = True, 0, PresentBriefs(settings)
     would_go: list[str] = []
     with nullcontext() if dry_run else Store(settings) as store:
+        log = DecisionLog(store, pieces) if store else None
         for piece in pieces:
             try:
                 if store:
-                    plan = publish(store, target, piece, present, named=named)
+                    plan = publish(store, target, piece, present, named=named, log=log)
                 else:
                     plan = preview(settings, target, piece, present, named)
             except InputError as error:
@@ -97,8 +99,7 @@ def _show(target: Target | PageFolder | None, piece: Piece, plan: Plan | FilePla
 
 
 def _named(settings: Settings, names: list[str]) -> dict[Piece, Record]:
-    pieces = [find_piece(settings, name) for name in names]
-    return {piece: record for piece in pieces if (record := piece.record())}
+    return {piece: record for piece in find_pieces(settings, names) if (record := piece.record())}
 
 
 def _approved(workspace: Workspace, damaged: list[InputError]) -> dict[Piece, Record]:

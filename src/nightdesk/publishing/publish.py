@@ -47,11 +47,12 @@ def publish(
     briefs: PresentBriefs,
     automatic: bool = False,
     named: bool = False,
+    log: DecisionLog | None = None,
 ) -> Plan | FilePlan:
     """Returns what was done. A piece that has an original goes back there, and needs no target."""
     with store.borrowing(piece):
         record, now = _record_of(piece), _now(store.settings)
-        DecisionLog(store, piece.brief_id).notice_edits(piece, record)
+        (log or DecisionLog(store, [piece])).notice_edits(piece, record)
         present = _still_wanted(briefs.of(record.brief))
         # The date may be moved without a new approval. It is stored, so that it holds even if its row is lost.
         record.brief.publish_on = present.publish_on
