@@ -1,7 +1,7 @@
 """Making a post like those that its site has: its place, front matter, tags, links and pictures."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ class Matcher:
     def __init__(self, site: Site, generator: Generator) -> None:
         self._site, self._generator = site, generator
         self._posts: dict[Path, SitePost] | None = None
+        self._peers_in = cache(partial(peers_of, site))
 
     def settled(self, post: Post, where: Path | None, original: Path | None) -> Post:
         """With its path, and the front matter that it keeps to, if it is on the site or translates a post that is."""
@@ -39,7 +40,7 @@ class Matcher:
                 where or pairing.path,
             )
         if not where:
-            peers = peers_of(self._site, post.language)
+            peers = self._peers_in(post.language)
             where = self._generator.allowed_path(new_path(self._site, peers, post.slug, post.date, post.language))
         post = replace(post, path=where, front_matter=kept, tags=self._tags(post, kept, original))
         return post.with_links(lambda address: self._working(address, post.language if original else None))
@@ -102,7 +103,7 @@ class Matcher:
         return head + "\n" + self._generator.dialect(post.tokens_for(lambda it: places[it.name].address)).write()
 
     def _learnt(self, standard: dict[str, Any], new: NewPost) -> str:
-        habits = Habits(self._site, peers_of(self._site, new.language), new)
+        habits = Habits(self._site, self._peers_in(new.language), new)
         return front_matter_of(habits.fields(standard), habits.format)
 
     def _revised(self, head: str, standard: dict[str, Any], new: NewPost) -> str:

@@ -11,8 +11,8 @@ from typing import Any
 from nightdesk.errors import InputError
 from nightdesk.sites.astro import AstroLayout
 from nightdesk.sites.dates import DateStyle, moment_in
-from nightdesk.sites.files import listed, text_of
-from nightdesk.sites.front_matter import Page, Verbatim, page_in
+from nightdesk.sites.files import listed
+from nightdesk.sites.front_matter import Page, Verbatim
 from nightdesk.sites.jekyll import JekyllLayout
 from nightdesk.sites.layout import DATE_FIELDS, LANGUAGE_FIELDS
 from nightdesk.sites.naming import most_common
@@ -73,7 +73,7 @@ def written_date(site: Site, style: DateStyle, when: datetime, is_scheduled: boo
 class Habits:
     def __init__(self, site: Site, peers: list[SitePost], post: NewPost) -> None:
         self._site, self._post = site, post
-        read = [(peer, page_in(text_of(peer.path))) for peer in peers]
+        read = [(peer, site.reader.page_of(peer)) for peer in peers]
         self._peers = [peer for peer, page in read if page.written]
         self._pages = [page for _, page in read if page.written]
         collection = site.layout.collection_of(post.path) if isinstance(site.layout, AstroLayout) else None
@@ -173,8 +173,8 @@ class Habits:
         """Whether most of the section's posts have it, and not only a recent run of one kind."""
         section_of, like = self._site.layout.section_of, self._peers[0]
         posts = (it for it in self._site.reader.sample if it.language == like.language)
-        paths = [it.path for it in posts if section_of(it.path) == section_of(like.path)]
-        return sum(1 for it in paths if page_in(text_of(it)).written.get(name) == value) * 2 >= len(paths)
+        pages = [self._site.reader.page_of(it) for it in posts if section_of(it.path) == section_of(like.path)]
+        return sum(1 for page in pages if page.written.get(name) == value) * 2 >= len(pages)
 
     def _own_address(self, name: str) -> str | None:
         """Where each post spells its address out, in a form that its name and date explain."""

@@ -48,7 +48,8 @@ def peers_of(site: Site, language: str | None) -> list[SitePost]:
     if alike and not site.section:
         alike = sorted(alike, key=lambda it: it.date, reverse=True)
         sections = [site.layout.section_of(it.path) for it in alike]
-        main = [it for it in sections if it in site.layout.main_sections()]
+        main_sections = site.layout.main_sections()
+        main = [it for it in sections if it in main_sections]
         if not main and site.layout.usual_folder().is_dir():  # It has a place for posts, and none there yet.
             return []
         chosen = most_common((main or sections)[: 2 * RECENT])

@@ -146,7 +146,7 @@ def usual_mark(reader: Reader, language: str) -> Mark | None:
 
 def language_fields(reader: Reader, path: Path, original: Fields, language: str) -> dict[str, str]:
     layout = reader.layout
-    peers = [front_matter_in(text_of(it.path)) for it in reader.sample if same_language(it.language, language)]
+    peers = reader.sampled_fields(language)
     fields = {}
     for name in LANGUAGE_FIELDS:
         spellings = [str(it[name]) for it in peers if same_language(code_of(str(it.get(name))), language)]
@@ -172,7 +172,7 @@ def _own_address(reader: Reader, post: SitePost, path: Path, fields: Fields, lan
     if isinstance(layout, JekyllLayout) and layout.builds_each_language:
         # The plugin pairs posts by their addresses, and puts each language below a folder itself.
         return {} if path.stem == post.path.stem or fields.get("permalink") else {"slug": slug}
-    peers = [front_matter_in(text_of(it.path)) for it in reader.sample if same_language(it.language, language)]
+    peers = reader.sampled_fields(language)
     if isinstance(layout, JekyllLayout) and sum(1 for it in peers if it.get("permalink")) * 2 > len(peers):
         fields = {"permalink": post.address.removeprefix(layout.base_path)} | fields
     spelt_out = next((it for it in OWN_ADDRESS_FIELDS if fields.get(it)), None)

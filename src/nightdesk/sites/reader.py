@@ -5,10 +5,10 @@ from functools import cached_property
 from pathlib import Path
 
 from nightdesk.sites.files import is_inside, text_of
-from nightdesk.sites.front_matter import page_in
-from nightdesk.sites.layout import Layout, for_a_link, is_file
+from nightdesk.sites.front_matter import Page, page_in
+from nightdesk.sites.layout import Fields, Layout, for_a_link, is_file
 from nightdesk.sites.posts import SitePost
-from nightdesk.sites.tongues import UNMISTAKABLE, language_of_text, mark_of, marks_in
+from nightdesk.sites.tongues import UNMISTAKABLE, language_of_text, mark_of, marks_in, same_language
 from nightdesk.text import MAX_FILE_BYTES
 
 SAMPLED = 200
@@ -17,6 +17,7 @@ SAMPLED = 200
 class Reader:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
+        self._pages: dict[Path, Page] = {}
 
     def read(self, path: Path) -> SitePost | None:
         """None for a file that is not the site's, or that is not made into a page."""
@@ -64,6 +65,15 @@ class Reader:
     @cached_property
     def sample(self) -> list[SitePost]:
         return [post for post in map(self.read, self.sampled_files) if post and post.text.strip()]
+
+    def page_of(self, post: SitePost) -> Page:
+        """It is parsed once, because each new post learns from the same few."""
+        if post.path not in self._pages:
+            self._pages[post.path] = page_in(text_of(post.path))
+        return self._pages[post.path]
+
+    def sampled_fields(self, language: str) -> list[Fields]:
+        return [self.page_of(it).fields for it in self.sample if same_language(it.language, language)]
 
     @cached_property
     def languages(self) -> list[str]:
