@@ -9,6 +9,8 @@ from nightdesk.checks.article import check_article
 from nightdesk.checks.assets import check_links
 from nightdesk.checks.findings import Demands
 from nightdesk.checks.inherited import new_and_inherited
+from nightdesk.sites.index import SiteIndex
+from nightdesk.sites.site import open_site
 
 POLITE = "朝は早く起きます。窓を開けて風を入れます。それから湯を沸かします。\n\n"
 PLAIN = "朝は早く起きる。窓を開けて風を入れる。それが日課である。\n\n"
@@ -222,6 +224,11 @@ def test_the_command_looks_in_the_files_folder_and_on_its_site(cli):
     assert [it.split()[0] for it in dead("blog/content/posts/pots/index.md")] == ["/posts/limes/", "/gone.png"]
     Path("nightdesk.toml").write_text('site = "hugo"\npublish_to = "blog"\n')
     assert [it.split()[0] for it in dead("loose/a.md")] == ["/posts/limes/"]
+    assert not Path("workspace").exists()
+
+    SiteIndex(open_site("hugo", "blog"), Path("workspace/.cache")).refresh()
+    write_files(Path("blog/content/posts"), {"limes.md": "---\ntitle: Limes\n---\nText.\n"})
+    assert dead("loose/a.md") == []
 
 
 @pytest.mark.parametrize("between", ["\n\n", "  \n"])

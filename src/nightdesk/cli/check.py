@@ -1,7 +1,6 @@
 """`nightdesk check`."""
 
 import asyncio
-import tempfile
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -17,13 +16,14 @@ from nightdesk.checks.browser import Browser
 from nightdesk.checks.findings import Demands, Report, trimmed
 from nightdesk.cli.output import print_json, say
 from nightdesk.errors import Failure, InputError, explain
-from nightdesk.materials.neighbours import Neighbours
 from nightdesk.pipelines.dossier import Dossier
 from nightdesk.pipelines.spec import Spec
 from nightdesk.settings import Settings
 from nightdesk.sites.configured import site_of
 from nightdesk.sites.front_matter import page_in
-from nightdesk.sites.site import site_around
+from nightdesk.sites.index import SiteIndex
+from nightdesk.sites.site import Links, Site, site_around
+from nightdesk.storage.workspace import Workspace
 from nightdesk.text import read_bytes, read_text
 
 MAX_ARTICLE_CHARS = 1_000_000
@@ -70,12 +70,17 @@ def _check_article(settings: Settings, file: Path, text: str, demands: Demands) 
     is_on_site = bool(around and around.read_post(file.resolve()))
     report = examine_article(text, demands, is_native=is_on_site or page_in(text).format is not None)
     beside = [] if is_on_site else [path for path in local_paths(text) if _is_in(file.parent, path)]
-    problem = None
-    if site:
-        with tempfile.TemporaryDirectory() as cache:  # A check leaves nothing behind, not even a workspace.
-            links = Neighbours(site, Path(cache)).links
-        problem = partial(links.problem, from_post=file.resolve() if is_on_site else None)
+    from_post = file.resolve() if is_on_site else None
+    problem = partial(_links_of(site, settings).problem, from_post=from_post) if site else None
     return Report(trimmed([*report.findings, *check_links(text, beside, problem, "")]), report.title)
+
+
+def _links_of(site: Site, settings: Settings) -> Links:
+    """A check makes no index, because it leaves nothing behind, but it uses one that a run has made."""
+    workspace = Workspace(settings.workspace)
+    if workspace.local and (index := SiteIndex(site, Path(workspace.locate(".cache")))).exists():
+        return site.links(index.posts())
+    return site.links(list(filter(None, map(site.read_post, site.post_files()))))
 
 
 def _is_in(folder: Path, path: str) -> bool:

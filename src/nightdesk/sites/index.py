@@ -56,6 +56,9 @@ class SiteIndex:
         self._posts: list[SitePost] | None = None
         self._file = _outside(site, cache_folder) / f"site-{digest(site.generator, site.root)}.sqlite"
 
+    def exists(self) -> bool:
+        return self._file.exists()
+
     def refresh(self) -> None:
         self._is_fresh = False
         self._ask(lambda database: None)
