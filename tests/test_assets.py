@@ -49,6 +49,14 @@ def test_a_picture_comes_out_upright_small_and_without_its_place(name, kind, siz
     assert for_the_web(fit.name, fit.content).content == fit.content
 
 
+@pytest.mark.parametrize(
+    ("size", "wanted"), [((3200, 2400), (1600, 1200)), ((3204, 2403), (1600, 1200)), ((1000, 6600), (970, 6400))]
+)
+def test_a_large_photograph_with_no_notes_is_still_scaled(size, wanted):
+    Image.new("RGB", size, "green").save(content := io.BytesIO(), "JPEG")
+    assert Image.open(io.BytesIO(for_the_web("a.jpg", content.getvalue()).content)).size == wanted
+
+
 def test_a_logo_keeps_its_bytes_and_shows_against_grey():
     logo = Image.new("RGBA", (40, 20), (255, 255, 255, 0))
     logo.save(content := io.BytesIO(), "PNG")
