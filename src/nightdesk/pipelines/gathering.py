@@ -9,7 +9,6 @@ from pathlib import Path
 
 from nightdesk.briefs.brief import NOTHING, Brief
 from nightdesk.briefs.style import StyleGuide
-from nightdesk.checks.hosts import hosts_named_in
 from nightdesk.checks.markdown import Document
 from nightdesk.checks.native import as_article, body_of
 from nightdesk.errors import InputError
@@ -98,6 +97,8 @@ def _original(
     if base.is_post == pipeline.is_page:
         raise InputError(f"{brief.base} is a {'post' if base.is_post else 'page'}, but the kind is {brief.kind}")
     if not base.is_post:
+        from nightdesk.checks.hosts import hosts_named_in  # Its parser is slow to import, and only a site needs it.
+
         texts = Snapshot(base.files, Faithful(Keys({}))).texts(["*.html", "*.htm", "*.css", "*.js"])
         is_one_page = not Path(brief.source_path(brief.base)).is_dir()
         digests = gathered.digests(base.files)

@@ -98,9 +98,8 @@ class Matcher:
         if not (row.origin and self._decided_by_initials):
             return None
         alike = self._decided_by_initials.get(_initials(row.topic), [])
-        return self._first_free(
-            row, [it for it in alike if it.origin == row.origin and is_correction(it.topic, row.topic)]
-        )
+        respelt = [it for it in alike if it.origin == row.origin and is_correction(it.topic, row.topic)]
+        return self._first_free(row, respelt) if respelt else None
 
     def _first_free(self, row: Brief, candidates: list[Brief]) -> Brief | None:
         has_no_name = row.has_default_id or row.id.isdigit() or self._at_its_id(row)
