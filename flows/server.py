@@ -28,6 +28,14 @@ START_SECONDS, HISTORY_SECONDS = 180, 120
 # The server needs its settings, its database, and a way out for the notifications of automations.
 VARIABLES = ("PREFECT_*", "OTEL_SDK_DISABLED", *children.PYTHON, *children.POSTGRES, *children.NETWORK)
 STANDARD_ERROR = 2
+# A command's own server has no workers to look after. It needs no catalogue of blocks either, which takes seconds to
+# enter in a new database: a block's type is entered when one is saved. The memo would say that the catalogue is there.
+LEFT_OUT = (
+    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START",
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION",
+    "PREFECT_SERVER_SERVICES_FOREMAN_ENABLED",
+    "PREFECT_SERVER_SERVICES_CLEANUP_RECONCILER_ENABLED",
+)
 
 
 @cache
@@ -68,6 +76,7 @@ class Server:
         # By default any web page open in the user's browser may call the API, and so have a worker run commands.
         own |= {"PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"{self.address},http://localhost:{port}"}
         own |= {"PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false"}
+        own |= {} if full else dict.fromkeys(LEFT_OUT, "false")
         options = ["--host=127.0.0.1", f"--port={port}", "--log-level=ERROR"]
         options += ["--ui"] if full else ["--no-ui", "--no-scheduler", "--no-late-runs"]
         command = [sys.executable, "-P", "-m", __name__, *options]
@@ -100,20 +109,43 @@ def address_file(home: Path) -> Path:
 @contextmanager
 def prefect_server() -> Iterator[Server | None]:
     """Use the configured server, or that of `nightdesk up`. Failing both, start one and yield it, not yet ready."""
-    from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
-
-    settings = get_current_settings()
     with ExitStack() as stack:
-        server = None
+
+        def start(home: Path) -> Server:
+            server = Server(home)
+            stack.callback(server.stop)
+            return server
+
+        # Reading Prefect's settings imports Prefect, which takes a good part of the time that a server needs to start.
+        server, likely_home = None, _home_if_unconfigured()
+        with suppress(OSError):  # If that is the real home, the second attempt reports it.
+            server = start(likely_home) if likely_home else None
+        from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+
+        settings = get_current_settings()
+        url = settings.api.url or _left_by_up(settings.home)
+        if server and (url or settings.home != likely_home):
+            server.stop()
+            server = None
+        if not url:
+            server = server or start(settings.home)
+            stack.callback(_send_queued, 10)  # or Prefect tries at exit, for minutes, on a server that is gone
+            url = server.api_url
         if not settings.api.url:
-            left = address_file(settings.home)
-            if not (left.exists() and answers(f"{(url := left.read_text())}/health")):
-                server = Server(settings.home)
-                stack.callback(server.stop)
-                stack.callback(_send_queued, 10)  # or Prefect tries at exit, for minutes, on a server that is gone
-                url = server.api_url
             stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
         yield server
+
+
+def _home_if_unconfigured() -> Path | None:
+    """None at any sign of another server. It is only a guess, since pyproject.toml can configure Prefect too."""
+    home = Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser()
+    signs = home / "profiles.toml", Path("prefect.toml"), address_file(home)
+    return None if os.environ.get("PREFECT_API_URL") or any(map(os.path.exists, signs)) else home
+
+
+def _left_by_up(home: Path) -> str | None:
+    left = address_file(home)
+    return url if left.exists() and answers(f"{(url := left.read_text())}/health") else None
 
 
 async def ready(server: Server | None) -> None:

@@ -205,6 +205,37 @@ def test_an_interrupted_run_leaves_prefect_nothing_to_send_to_a_server_that_is_g
     assert "stopped" in run.output()
 
 
+STARTING = """
+import sys
+from nightdesk.flows import server
+class Noted:
+    api_url = "http://127.0.0.1:1/api"
+    def __init__(self, home):
+        print("started", home.name, "late" if "prefect" in sys.modules else "early")
+    def stop(self):
+        print("stopped")
+server.Server = Noted
+with server.prefect_server() as own:
+    print("own" if own else "configured")
+"""
+
+
+@pytest.mark.parametrize(
+    ("configuration", "told"),
+    [
+        ("", "started home early\nown"),
+        ('api.url = "http://127.0.0.1:2/api"', "started home early\nstopped\nconfigured"),
+    ],
+)
+def test_a_server_starts_before_prefect_is_imported_and_is_stopped_if_there_is_another(configuration, told):
+    Path("pyproject.toml").write_text(f"[tool.prefect]\n{configuration}")
+    os.environ.update(PREFECT_HOME=str(Path("home").resolve()))
+    del os.environ["PREFECT_API_URL"]
+    with process(sys.executable, "-c", STARTING) as run:
+        assert run.wait(180) == 0
+    assert told in run.output()
+
+
 @pytest.mark.slow
 def test_a_server_that_cannot_start_says_why():
     os.environ.update(PREFECT_SERVER_DATABASE_CONNECTION_URL="nonsense://")
