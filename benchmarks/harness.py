@@ -69,12 +69,13 @@ class Measured:
     seconds: float
     peak_mb: float
     output: str
+    processor_seconds: float  # with its children's, which says more than the clock on a busy machine
 
 
 def measure(*command: object, variables: dict[str, str] | None = None, allowed: tuple[int, ...] = (0,)) -> Measured:
     """The whole process, start-up included."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        started, peak = time.monotonic(), 0
+        started, used, peak = time.monotonic(), _used_by_children(), 0
         process = psutil.Popen(
             list(map(str, command)), env=os.environ | (variables or {}), stdout=output, stderr=errors
         )
@@ -86,7 +87,11 @@ def measure(*command: object, variables: dict[str, str] | None = None, allowed: 
         output.seek(0), errors.seek(0)
         if process.returncode not in allowed:
             raise SystemExit(f"{command} failed:\n{output.read()[-2000:]}{errors.read()[-4000:]}")
-        return Measured(seconds, peak / MEGABYTE, output.read())
+        return Measured(seconds, peak / MEGABYTE, output.read(), _used_by_children() - used)
+
+
+def _used_by_children() -> float:
+    return os.times().children_user + os.times().children_system
 
 
 def install_rivals() -> None:
