@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 import unicodedata
-from codecs import BOM_UTF8
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
@@ -18,7 +17,6 @@ TOKEN = re.compile(rf"[{CJK}]|[^\W{CJK}]+(?:['’.,-][^\W{CJK}]+)*")
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 MAX_FILE_BYTES = 20_000_000
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp932", "cp1252")
-CONTROL_BYTES = bytes(code for code in range(32) if chr(code) not in "\t\n\r")
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -32,23 +30,12 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 def encoding_of(data: bytes, declared: str | None = None) -> str | None:
     """Of a file as editors and spreadsheets save it. chardet tries UTF-8 before it weighs anything else."""
-    if _is_plain_utf8(data):  # Nearly every file is, and chardet is slow to load.
-        return "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8"
     import chardet
 
     possible = [*ENCODINGS, declared] if declared else ENCODINGS
     return chardet.detect(
         data, include_encodings=possible, no_match_encoding="cp932", max_bytes=len(data) + 1, compat_names=False
     )["encoding"]
-
-
-def _is_plain_utf8(data: bytes) -> bool:
-    """UTF-16 and binary files can be valid UTF-8 too, but they have control characters."""
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return False
-    return len(data.translate(None, CONTROL_BYTES)) == len(data) and not data.startswith(b"%PDF-")
 
 
 def decode(data: bytes, name: object) -> str:
