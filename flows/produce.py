@@ -69,7 +69,7 @@ async def produce(
         limit: Make only the next so many briefs that are due.
         budget: The most that one brief may cost, in US dollars.
         provider: Whose models to use.
-        economy: Use the provider's batch API, at half the price.
+        economy: Take hours instead of minutes, at half the price.
         due: In economy mode, when the pieces must be ready: 07:30, 12h, or a date and time.
         workers: Share the batch among this many runs on the work pool.
     """

@@ -64,9 +64,9 @@ def run(
         daily_budget: The most that a day may cost.
         call_timeout: Seconds for one model call.
         deadline: Seconds for one brief.
-        concurrency: How many briefs at a time.
+        concurrency: How many briefs at a time. By default it follows the provider.
         limit: Make only the next so many that are due.
-        economy: Use the provider's batch API, at half the price.
+        economy: Take hours instead of minutes, at half the price.
         due: In economy mode, when the pieces must be ready: 07:30, 12h, or a date and time.
         dry_run: Show what would be made, its likely cost and the most it can cost. No call is made.
         json: Print one JSON object a brief.
