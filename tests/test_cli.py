@@ -171,6 +171,12 @@ def test_a_dry_run_shows_how_a_sheet_was_read_and_what_would_stop_the_run(simula
     assert ran.code == 0 and "unknown or has no price" in ran.err
 
 
+def test_a_dry_run_names_a_source_file_that_is_missing(simulator, cli):
+    Path("notes.md").write_text("Rye is sown in autumn.")
+    Path("briefs.yaml").write_text("- {id: rye, topic: Rye, sources: [notes.md, ntoes.md, 'http://127.0.0.1:1/a']}")
+    assert cli("run", "briefs.yaml", "--dry-run").err.splitlines() == ["rye: the source ntoes.md does not exist"]
+
+
 def test_a_failed_call_is_shown_as_it_happens_and_an_estimate_is_called_one(night, cli):
     night.simulator.faults.append(inject("drop", 1))
     Path("nightdesk.toml").write_text("backoff_min = 0.01")

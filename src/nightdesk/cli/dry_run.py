@@ -1,7 +1,10 @@
 """`nightdesk run --dry-run`."""
 
+import os
+from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
+from itertools import islice
 
 from nightdesk.briefs.brief import Brief
 from nightdesk.cli.output import console, print_json, say, table
@@ -12,6 +15,7 @@ from nightdesk.pipelines.changes import is_bookkeeping
 from nightdesk.pipelines.forecast import Estimate, shortfalls
 from nightdesk.pipelines.order import Order
 from nightdesk.providers.endpoints import lineups_for
+from nightdesk.research.reading import is_url
 from nightdesk.storage.pace import Paces
 from nightdesk.storage.workspace import Workspace
 from nightdesk.text import shorten, usd
@@ -40,6 +44,7 @@ def show_order(order: Order, as_json: bool) -> None:
     else:
         _show_table(order, listed, actions, budgets, likely)
     warnings = [f"{outcome.brief_id}: {outcome.reason}" for outcome in order.done if not outcome.path][:MAX_ROWS]
+    warnings += islice(_missing_sources(order), MAX_ROWS)
     if left_today < min(sum(likely.values()), order.settings.daily_budget):
         warnings.append(f"Today's cap has {usd(left_today)} left, so some of these would wait for tomorrow.")
     for warning in order.notices() + shortfalls(estimates, order.settings) + warnings:
@@ -48,6 +53,13 @@ def show_order(order: Order, as_json: bool) -> None:
         lineups_for(order.settings, Keys())
     except InputError as error:
         say(f"A real run would stop: {error}", stderr=True)
+
+
+def _missing_sources(order: Order) -> Iterator[str]:
+    for brief in order.due:
+        for address in brief.sources:
+            if not (is_url(address) or os.path.exists(brief.source_path(address))):
+                yield f"{brief.brief_id}: the source {address} does not exist"
 
 
 def _history(order: Order) -> tuple[Paces, Decimal]:
