@@ -50,7 +50,13 @@ def test_a_picture_comes_out_upright_small_and_without_its_place(name, kind, siz
 
 
 @pytest.mark.parametrize(
-    ("size", "wanted"), [((3200, 2400), (1600, 1200)), ((3204, 2403), (1600, 1200)), ((1000, 6600), (970, 6400))]
+    ("size", "wanted"),
+    [
+        ((3200, 2400), (1600, 1200)),
+        ((3204, 2403), (1600, 1200)),
+        ((3200, 6399), (800, 1600)),
+        ((1000, 6600), (970, 6400)),
+    ],
 )
 def test_a_large_photograph_with_no_notes_is_still_scaled(size, wanted):
     Image.new("RGB", size, "green").save(content := io.BytesIO(), "JPEG")

@@ -41,7 +41,7 @@ def for_the_web(name: str, content: bytes) -> WebPicture:
     picture, (stem, suffix) = _opened(name, content), posixpath.splitext(name)
     wanted = WEB_FORMATS.get(suffix.lower())
     is_animated = wanted != "JPEG" and wanted is not None and getattr(picture, "is_animated", False)
-    room = (WEB_SIDE, TALLEST if _is_long(picture) else WEB_SIDE)
+    room = (WEB_SIDE, WEB_SIDE if max(picture.size) < 2 * min(picture.size) else TALLEST)
     fits = is_animated or (picture.width <= room[0] and picture.height <= room[1])
     if fits and picture.format == wanted and picture.info.keys() <= HARMLESS:
         return WebPicture(name, content, picture.width, picture.height)
@@ -75,8 +75,9 @@ def _opened(name: str, content: bytes) -> Image.Image:
             picture = Image.open(io.BytesIO(content))
         if picture.width * picture.height > MAX_PIXELS:
             raise InputError(too_large)
-        if (shrinking := max(picture.size) // (WEB_SIDE + 1)) > 1 and not _is_long(picture):
-            # A JPEG is much quicker to decode at a half or a quarter of its size. It is left too large to pass for fit.
+        # A JPEG is much quicker to decode at a half or a quarter of its size. It is left too large to pass for fit,
+        # and is left alone if it is long, or so nearly long that rounding could make it so.
+        if (shrinking := max(picture.size) // (WEB_SIDE + 1)) > 1 and max(picture.size) < 1.9 * min(picture.size):
             picture.draft(None, (picture.width // shrinking, picture.height // shrinking))
         picture.load()
     except Image.DecompressionBombError:
@@ -84,10 +85,6 @@ def _opened(name: str, content: bytes) -> Image.Image:
     except (OSError, SyntaxError, ValueError, EOFError):
         raise InputError(f"{name} is damaged, or is not a picture") from None
     return picture
-
-
-def _is_long(picture: Image.Image) -> bool:
-    return max(picture.size) >= 2 * min(picture.size)
 
 
 def _upright(picture: Image.Image, room: tuple[int, int]) -> Image.Image:
