@@ -18,9 +18,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-import httpx2
 from harness import HERE, NIGHTDESK, Measured, articles, measure, scratch_project
 from PIL import Image
+from prefect.client.orchestration import SyncPrefectClient
 
 from nightdesk.simulator.commission import FILE
 from nightdesk.simulator.exchange import Answer, Seen
@@ -149,14 +149,12 @@ def python(flow: str, **parameters: object) -> Way:
 
 
 def deployment(flow: str, **parameters: object) -> Way:
-    def create(path: str, **body: object) -> str:
-        answer = httpx2.post(f"{os.environ['PREFECT_API_URL']}/{path}", json=body, trust_env=False, timeout=60)
-        return str(answer.raise_for_status().json()["id"])
-
     def run(size: int) -> Measured:
-        entrypoint = f"nightdesk.flows.{flow}.{flow}"
-        deployed = create("deployments/", name="timed", flow_id=create("flows/", name=flow), entrypoint=entrypoint)
-        flow_run = create(f"deployments/{deployed}/create_flow_run", parameters=parameters)
+        # Prefect's client tries again when the server's database is busy.
+        with SyncPrefectClient(os.environ["PREFECT_API_URL"]) as client:
+            entrypoint = f"nightdesk.flows.{flow}.{flow}"
+            deployed = client.create_deployment(client.create_flow_from_name(flow), "timed", entrypoint=entrypoint)
+            flow_run = client.create_flow_run_from_deployment(deployed, parameters=parameters).id
         return measure(sys.executable, "-m", "prefect.engine", flow_run)  # This is what a process worker starts.
 
     return run
