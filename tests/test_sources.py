@@ -177,6 +177,12 @@ def test_a_search_that_the_budget_cannot_cover_is_not_sent(night, web):
     [
         ('[One baker](https://baker.example/a) writes that it "needs two feeds before it can raise a loaf".', set()),
         ('[One baker](https://baker.example/a) writes that it "needs nine feeds before it can rise".', {"quotation"}),
+        ('"It needs nine feeds before it can rise," one baker said.', {"quotation"}),
+        ("> It needs nine feeds before it can rise.\n> — what one baker told us", {"quotation"}),
+        ("本には「九回の餌やりをしないと膨らみません」と書いてあります。", {"quotation"}),
+        ('Try asking: "You said it was slow, so when did you last feed it?"', set()),
+        ("Leave a note:\n\n> I told the night shift to feed it twice before baking.", set()),
+        ("瓶に「九回の餌やりをしないと膨らみません」と書いておきましょう。", set()),
         ("It needs two feeds ([source](https://baker.example/b)).", {"unretrieved-url"}),
         ("Try `curl https://elsewhere.example` yourself.", set()),
     ],

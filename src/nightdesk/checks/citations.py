@@ -22,8 +22,9 @@ LINK_ADDRESS = re.compile(r"\]\(https?://(?:[^\s()]|\([^\s()]*\))*\)")
 QUOTATION = re.compile(r"“([^“”]+)”|\"([^\"]+)\"|「([^「」]+)」|«([^«»]+)»|„([^„“]+)“")
 ATTRIBUTION = re.compile(
     r"(?i)\b(according to|said|says|wrote|writes|state[sd]|told|puts it)\b"
-    r"|と(述べ|語っ|記し|書いて|記されて)|によ(ると|れば)"
+    r"|と(述べ|語っ|記し|書いて(?!あれば|お[かきくけ]|くださ|み[るまて])|記されて)|によ(ると|れば)"
 )
+SIGNATURE = re.compile(r"(?m)(?:^|\s)[—―].*")
 SHORTEST_QUOTATION = 5  # words; anything shorter is more often a term than a quotation
 
 
@@ -103,11 +104,14 @@ def _letters(text: str) -> str:
 
 def _misquoted(block: Block, cited: str, demands: Demands) -> Iterator[Finding]:
     sources = [source for source in demands.sources or () if source.text]
-    if not sources or not (cited.strip() or ATTRIBUTION.search(block.prose)):
-        return
     quotations = ["".join(groups) for groups in QUOTATION.findall(block.text)]
+    own_words = QUOTATION.sub(" ", block.prose)
     if not quotations and "blockquote" in block.inside:
-        quotations = [re.sub(r"(?m)(^|\s)[—―].*", "", MARK.sub("", block.text))]
+        quotations = [SIGNATURE.sub("", MARK.sub("", block.text))]
+        own_words = " ".join(SIGNATURE.findall(block.prose))
+    # A "said" inside the quotation names no speaker: it is as likely in wording that the writer suggests.
+    if not sources or not (cited.strip() or ATTRIBUTION.search(own_words)):
+        return
     mentioned = set(map(plain_address, URL.findall(cited)))
     named = [
         it
