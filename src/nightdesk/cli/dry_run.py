@@ -58,7 +58,8 @@ def show_order(order: Order, as_json: bool) -> None:
 def _missing_sources(order: Order) -> Iterator[str]:
     for brief in order.due:
         for address in brief.sources:
-            if not (is_url(address) or os.path.exists(brief.source_path(address))):
+            # Path.exists would raise on a name that is too long, such as pasted text.
+            if not (is_url(address) or os.path.exists(brief.source_path(address))):  # noqa: PTH110
                 yield f"{brief.brief_id}: the source {address} does not exist"
 
 
