@@ -92,6 +92,12 @@ def test_an_authors_own_words_are_not_broken_values(check):
     assert finding.check == "broken-value"
 
 
+def test_links_that_choose_a_view_are_not_dead_in_a_page_that_is_not_explored(check):
+    assert check({"index.html": PANTRY}, explores=False) == []
+    unrouted = PANTRY.replace("addEventListener('hashchange', route);", "")
+    assert [it.check for it in check({"index.html": unrouted}, explores=False)] == ["dead-link"] * 3
+
+
 @pytest.mark.slow
 def test_a_change_is_explored_on_request_and_old_faults_stay_old(check):
     old = '<button onclick="pay()">Pay</button><button>Share</button>'

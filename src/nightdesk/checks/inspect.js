@@ -36,6 +36,13 @@ globalThis.inspect = {
     };
   },
 
+  // One link for each such fragment, since a menu and a footer often repeat each other.
+  linksWithoutAnchors() {
+    const lacksAnchor = (link) => link.hash && !document.getElementById(link.hash.slice(1));
+    const links = [...document.querySelectorAll("a[href^='#']:not(svg a)")].filter(lacksAnchor);
+    return [...new Map(links.map((link) => [link.hash, link])).values()];
+  },
+
   // A link to another page, or to a place that is on show, is judged without being followed.
   hasControls() {
     const isScripted = document.querySelector("script:not([type*=json]), [onclick]");

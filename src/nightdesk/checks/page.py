@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Coroutine, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote
 
 from nightdesk.agent.messages import Image
 from nightdesk.briefs.brief import PAGE_SUFFIXES
@@ -16,6 +16,7 @@ from nightdesk.checks.explore.driver import NODES_PER_RULE, RULES_ON_LOOKS, Grou
 from nightdesk.checks.explore.exploration import Exploration, explore, glance
 from nightdesk.checks.explore.faults import Sources
 from nightdesk.checks.findings import FATAL, Demands, Finding, Report, trimmed
+from nightdesk.checks.page_links import dead_links, has_routes
 from nightdesk.checks.playing import play_scenarios
 from nightdesk.checks.visit import ORIGIN, Site, Visit, own_path, served_file, visiting
 from nightdesk.checks.wording import check_wording
@@ -60,10 +61,12 @@ async def check_page(browser: Browser, site: Site, entry: str, demands: Demands,
     async with _meanwhile(play_scenarios(browser, site, entry, demands)) as playing:
         if explores and usable and not _is_fatal(report.findings):
             ground = Ground(browser, sources, usable, demands.hosts, stays_on_pages=focus is not None)
-            known = report.findings + _dead_links(pages, site, set())
+            known = report.findings + dead_links(pages, site, set())
             explored = await explore(ground, known, keeps_all=focus is not None)
+        elif not _is_fatal(report.findings):
+            explored.routed = {path for path in usable if await has_routes(browser, site, pages, path, demands.hosts)}
         played = Report([]) if _is_fatal(report.findings + explored.findings) else await playing
-    report.findings += _dead_links(pages, site, explored.routed) + explored.findings
+    report.findings += dead_links(pages, site, explored.routed) + explored.findings
     if queue and queue[0] in pages:
         passages = [(path, page["text"]) for path, page in pages.items()]
         text = "\n".join(text for _, text in passages)
@@ -179,23 +182,3 @@ async def _scroll(visit: Visit, *stops: float) -> None:
         await visit.page.evaluate("window.__drawn().then(window.__drawn)")
         await visit.page.wait_for_timeout(SCROLL_PAUSE_MILLISECONDS)
     await visit.inspect("inspect.finishAnimations()")
-
-
-def _dead_links(pages: dict[str, Any], site: Site, with_routes: set[str]) -> list[Finding]:
-    findings = []
-    for path, page in pages.items():
-        for address, text in page["links"]:
-            if (target := own_path(address)) is None:
-                continue
-            fragment = unquote(urlsplit(address).fragment)
-            routed = fragment in ("", "top") or fragment.startswith(("/", "!"))
-            routed = routed or served_file(site, target) in with_routes
-            if (file := served_file(site, target)) is None:
-                missing = target
-            elif file in pages and not routed and fragment not in pages[file]["anchors"]:
-                missing = f"#{fragment} in {file}"
-            else:
-                continue
-            what = f'The link "{shorten(text, 40)}" leads to {missing}, which does not exist.'
-            findings.append(Finding(check="dead-link", where=path, what=what, expected="A real target, or no link."))
-    return findings
