@@ -76,3 +76,9 @@ def test_sections_come_out_in_the_specs_order_whichever_ends_first(order):
     assert whole["a.md"].decode() == "\n".join(["# Guide\n", *sections])
     shorter = without_part(whole, "a.md", titles[2], [])["a.md"].decode()
     assert shorter.strip() == "\n".join(["# Guide\n", *sections[:2], *sections[3:]]).strip()
+
+
+def test_notes_that_open_with_their_parts_title_have_it_once():
+    notes = b"## Stock\n\nReplace the list.\n\n## Connect\n\nNothing.\n"
+    whole = joined(Snapshot({}), "index.html", "Stock", [], {"HANDOVER.md": notes})
+    assert whole["HANDOVER.md"] == b"## Stock\n\nReplace the list.\n\n### Connect\n\nNothing.\n"

@@ -75,7 +75,7 @@ def _with_section(text: str, title: str, part: str, later_titles: Sequence[str])
     sections, later = _sections(text), set(map(fold, later_titles))
     place = next((at for at, (heading, _) in enumerate(sections) if heading in later), len(sections))
     texts = [text for _, text in sections]
-    texts.insert(place, f"## {title}\n\n{_one_level_down(part)}")
+    texts.insert(place, f"## {title}\n\n{_one_level_down(part, title)}")
     return "\n\n".join(filter(None, (it.strip("\n") for it in texts))) + "\n"
 
 
@@ -91,11 +91,12 @@ def _sections(text: str) -> list[tuple[str | None, str]]:
     ]
 
 
-def _one_level_down(text: str) -> str:
+def _one_level_down(text: str, title: str) -> str:
     """Its own title goes, since the part's heading takes that place."""
     lines = text.split("\n")
     for level, words, first, end in reversed(_headings(text)):
-        lines[first:end] = [f"{'#' * min(level + 1, DEEPEST_HEADING)} {words}"] if level > 1 else []
+        is_title = level == 1 or (first == 0 and fold(words) == fold(title))
+        lines[first:end] = [] if is_title else [f"{'#' * min(level + 1, DEEPEST_HEADING)} {words}"]
     return "\n".join(lines).strip("\n")
 
 
