@@ -99,6 +99,12 @@ def test_what_is_returned_and_what_is_asked_are_bounded(judge):
     assert "at most 30 steps" in one.call(*[MORE] * 31)
 
 
+def test_a_menus_grouped_options_are_shown_unless_they_are_hidden(judge):
+    groups = '<optgroup label="Saws"><option>Jigsaw</optgroup><optgroup label="Gone" hidden><option>Adze</optgroup>'
+    tree = judge(f'<select aria-label="Tool"><option>Choose{groups}</select>').call()
+    assert 'option "Jigsaw"' in tree and 'option "Adze"' not in tree
+
+
 def refusals(results):
     repeats, call, refused = Repeats(5), ToolCall(id="1", name="use_page", arguments={"steps": [MORE]}), []
     for turn, result in enumerate(results):

@@ -27,6 +27,9 @@ NAMED_BY_ITS_CHILDREN = re.compile(r"""(?m)^( *- )'?(row|cell|gridcell) ".*"((?:
 FOCUSED = """(element => !element || element === document.body ? '' : element.localName + ' "' +
     (element.ariaLabel || element.labels?.[0]?.innerText || element.innerText || '').trim().slice(0, 40) + '"'
 )(document.activeElement)"""
+# A closed menu's groups have no box, so Playwright leaves them out with their options unless they are marked boxless.
+REVEAL_OPTION_GROUPS = """for (const group of document.querySelectorAll('select:not([multiple], [size]) optgroup'))
+    if (getComputedStyle(group).display !== 'none') group.style.display = 'contents'"""
 
 
 @dataclass
@@ -92,6 +95,7 @@ async def _probed(
 
 
 async def _tree_of(page: Page) -> str:
+    await page.evaluate(REVEAL_OPTION_GROUPS)
     return NAMED_BY_ITS_CHILDREN.sub(r"\1\2\3:", await page.aria_snapshot())
 
 
