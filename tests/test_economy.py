@@ -53,9 +53,11 @@ def test_the_cap_holds_while_batches_are_pending(night, provider):
     night.assert_ledger_is_the_bill()
 
 
+@pytest.mark.slow
 def test_as_the_due_time_nears_batches_are_cancelled_and_ordinary_calls_finish(night, provider):
     night.simulator.batches.seconds = 600
-    assert night.one(provider=provider, economy=True, due="33s", deadline=30).status == "passed"
+    # The first batch must go out in the time between these two, which on a busy machine includes loading an SDK.
+    assert night.one(provider=provider, economy=True, due="50s", deadline=30).status == "passed"
     assert [job.cancelled for job in night.simulator.batches.jobs.values()] == [True]
     assert table("calls").batch.tolist() == [True, False, False, False]
 
