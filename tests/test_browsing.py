@@ -65,7 +65,7 @@ def test_a_resumed_step_has_the_same_page_and_has_seen_the_same(judge):
     assert seen == killed.browsing.seen()
     assert 'click text "Ticket"' in seen and 'download "stock.csv"' in seen and "Unicorn" not in seen
     tree = resumed.call()
-    assert re.search(r"Ticket \d+", seen)[0] in tree and 'row "Milk 2 ' in tree
+    assert re.search(r"Ticket \d+", seen)[0] in tree and re.search(r'"Milk"\s+- cell "2"', tree)
 
 
 @pytest.mark.slow
