@@ -11,5 +11,5 @@ async def together(jobs: Iterable[Coroutine[Any, Any, None]]) -> None:
         async with asyncio.TaskGroup() as group:
             for job in jobs:
                 group.create_task(job)
-    except ExceptionGroup as errors:
+    except BaseExceptionGroup as errors:  # Prefect cancels a run with a signal that is no Exception.
         raise errors.exceptions[0] from None
